@@ -74,7 +74,8 @@ class Figure:
                         axis.set_major_formatter(lambda value, _: f"{value:g}")
                         axis.set_minor_formatter(NullFormatter())
             figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
-            figure.set_layout_engine("none")
+            # With any engine, even "none", each saving draws the figure twice.
+            figure.set_layout_engine(None)
         return figure
 
     def images(self, *formats: str) -> list[bytes]:
@@ -91,11 +92,20 @@ class Figure:
 def _house_style() -> Iterator[None]:
     from matplotlib import rc_context
 
-    logging.getLogger("fontTools").setLevel(logging.ERROR)
+    _add_fonts()
     with rc_context(RC), warnings.catch_warnings():
         # A name in a script that the font lacks is drawn as boxes; the tables have it right.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
+
+
+@cache
+def _add_fonts() -> None:
+    from matplotlib.font_manager import fontManager
+
+    logging.getLogger("fontTools").setLevel(logging.ERROR)
+    for font in (Path(__file__).parents[1] / "data" / "fonts").glob("*.ttf"):
+        fontManager.addfont(font)
 
 
 Block = str | Table | Figure

@@ -13,7 +13,11 @@ SEQUENTIAL, DIVERGING = "viridis", "RdBu_r"
 COLUMN, PAGE = 3.5, 7.2
 
 RC: dict[Any, Any] = {
+    # The first is the second's common characters, and a PDF embeds it several times faster.
+    "font.family": ["DejaVu Sans Core", "DejaVu Sans"],
     "font.size": 8.5,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "axes.titlesize": 9.5,
     "axes.titlelocation": "left",
     "axes.prop_cycle": f"cycler('color', {[colour[1:] for colour in PALETTE]})",
