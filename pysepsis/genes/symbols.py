@@ -61,6 +61,10 @@ def candidates(name: str) -> tuple[str, ...]:
     return (_approved()[key],) if key in _approved() else _aliases().get(key, ())
 
 
+def is_approved(name: str) -> bool:
+    return symbol_key(name) in _approved()
+
+
 def approved_symbol(name: str) -> str:
     """Today's symbol for a name, or the name itself if it is unknown or several genes have had it."""
     symbols = candidates(name)

@@ -176,17 +176,25 @@ def _id_keys(ids: pd.Index) -> pd.Index:
     )
 
 
+def _find_ids(table: pd.DataFrame, sheet: pd.DataFrame) -> tuple[int, int, bool]:
+    """How many ids match, the sheet's column that holds them, and whether they head the table's columns."""
+    if len(table.columns.intersection(sheet.iloc[:, 0].astype("str"))) == len(sheet):
+        return len(sheet), 0, True
+    listed = [_id_keys(pd.Index(sheet.iloc[:, i])).unique() for i in range(sheet.shape[1])]
+    matches, position, in_rows = max(
+        (len(ids.intersection(keys)), -i, in_rows)
+        for in_rows, keys in ((True, _id_keys(table.columns)), (False, _id_keys(table.index)))
+        for i, ids in enumerate(listed)
+    )
+    return matches, -position, in_rows
+
+
 def _join(table: pd.DataFrame, sheet: pd.DataFrame, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Samples × genes and the sheet's rows for them. The ids decide the orientation and the id column."""
     if not isinstance(sheet.index, pd.RangeIndex):
         sheet = sheet.reset_index(names="sample", allow_duplicates=True)
-    options = [
-        (len(_id_keys(pd.Index(sheet.iloc[:, i])).unique().intersection(keys)), -i, in_rows)
-        for in_rows, keys in ((True, _id_keys(table.columns)), (False, _id_keys(table.index)))
-        for i in range(sheet.shape[1])
-    ]
-    matches, position, in_rows = max(options)
-    ids = pd.Index(sheet.iloc[:, -position].astype("str"))
+    matches, position, in_rows = _find_ids(table, sheet)
+    ids = pd.Index(sheet.iloc[:, position].astype("str"))
     if not matches:
         raise InputError(
             f"No sample of the sheet of {name} ({listing(ids, 3)}) is in its expression table, whose columns "
@@ -194,7 +202,7 @@ def _join(table: pd.DataFrame, sheet: pd.DataFrame, name: str) -> tuple[pd.DataF
         )
     if ids.has_duplicates:
         raise InputError(f"The sample sheet of {name} repeats {listing(ids[ids.duplicated()].unique())}.")
-    sheet = sheet.iloc[:, np.arange(sheet.shape[1]) != -position].set_axis(ids)
+    sheet = sheet.iloc[:, np.arange(sheet.shape[1]) != position].set_axis(ids)
     table = _numbers(table, name).T if in_rows else _numbers(table, name)
     exact = table.index.isin(ids).sum() >= matches or _id_keys(ids).has_duplicates
     rows = ids.get_indexer(table.index) if exact else _id_keys(ids).get_indexer(_id_keys(table.index))

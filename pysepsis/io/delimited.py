@@ -21,6 +21,7 @@ _HEAD_LINES, _HEAD_CHARACTERS = 60, 2**20
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _NUMBER = re.compile(r"[+-]?[\d.,]*\d[\d.,]*(?:[eE][+-]?\d+)?")
 _PLAIN_CELLS = re.compile(rf"(?:(?:{PLAIN_NUMBER}|NA|NaN|)\n)*")
+_LONG_ID = re.compile(r"(?<![.\d])\d{16}")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
 
 
@@ -28,25 +29,25 @@ def parse_table(contents: str, where: str, *, text: Collection[str | int] = ()) 
     """The table in delimited text, as `read_table` gives it."""
     if "\r" in contents:
         contents = contents.replace("\r\n", "\n").replace("\r", "\n")
-    head = _head(contents)
-    separator = _separator([line.group() for line in head], where)
+    separator = _separator([line.group() for line in _head(contents)], where)
     if separator == " ":
         cells = (_cells(line.strip(), " ") for line in contents.split("\n"))
         return parse_table(as_text(cells), where, text=text)
+    if separator != "\t":
+        contents = contents.replace(f'{separator} "', f'{separator}"')
+    head = _head(contents)
     rows = [_cells(line.group(), separator) for line in head]
     start, names = _header(rows, where)
     check_size(contents.count("\n"), len(names), where)
-    body = contents[head[start].end() : _end(contents, separator, len(names))]
+    body = slice(head[start].end(), _end(contents, separator, len(names)))
     sample = [row for row in rows[start + 1 :] if len(row) == len(names)]
     forced = {i for i, name in enumerate(names) if i in text or name in text}
     # Arrow converts the columns that begin as plain numbers. The rest take a slower, more forgiving path.
-    plain = {
-        i
-        for i, cells in enumerate(zip(*sample, strict=True))
-        if separator != ";" and i not in forced and _is_plain(cells)
-    }
-    first_line = contents.count("\n", 0, head[start].end())
-    columns = _split(body, separator, names, plain, where, first_line)
+    types = [
+        pa.string() if separator == ";" or i in forced else _likely_type(cells)
+        for i, cells in enumerate(zip(*sample or [[""] * len(names)], strict=True))
+    ]
+    columns = _split(contents, body, separator, types, where)
     typed = type_columns(
         {
             i: column
@@ -139,17 +140,16 @@ def _end(contents: str, separator: str, width: int) -> int:
     return end
 
 
-def _is_plain(cells: tuple[str, ...]) -> bool:
+def _likely_type(cells: tuple[str, ...]) -> pa.DataType | None:
+    """What a column's first cells suggest. None is for whole numbers, which later cells may not be."""
     text = "\n".join(cells) + "\n"
-    return (
-        bool(_PLAIN_CELLS.fullmatch(text))
-        and bool(text.strip("NAa\n"))
-        and not re.search(r"(?<![.\d])\d{16}", text)
-    )
+    if not _PLAIN_CELLS.fullmatch(text) or not text.strip("NAa\n") or _LONG_ID.search(text):
+        return pa.string()
+    return pa.float64() if "." in text else None
 
 
 def _split(
-    body: str, separator: str, names: list[str], plain: set[int], where: str, first_line: int
+    contents: str, body: slice, separator: str, types: list[pa.DataType | None], where: str
 ) -> list[pa.ChunkedArray]:
     ragged = []
 
@@ -159,30 +159,32 @@ def _split(
         ragged.append(row)
         return "error"
 
-    if not body.strip():
+    if not re.compile(r"\S").search(contents, body.start, body.stop):
         raise InputError(f"{where} has a header and no rows.")
-    if separator != "\t":
-        body = body.replace(f'{separator} "', f'{separator}"')
+    before, after = (len(part.encode()) for part in (contents[: body.start], contents[body.stop :]))
     try:
         return pyarrow.csv.read_csv(
-            pa.py_buffer(body.encode()),
-            pyarrow.csv.ReadOptions(column_names=list(map(str, range(len(names)))), block_size=2**25),
+            pa.py_buffer(memoryview(contents.encode())[before : -after or None]),
+            pyarrow.csv.ReadOptions(column_names=list(map(str, range(len(types)))), block_size=2**24),
             pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values='"' in body, invalid_row_handler=on_ragged
+                delimiter=separator, newlines_in_values='"' in contents, invalid_row_handler=on_ragged
             ),
             pyarrow.csv.ConvertOptions(
-                column_types={str(i): pa.string() for i in range(len(names)) if i not in plain},
+                column_types={str(i): kind for i, kind in enumerate(types) if kind is not None},
                 null_values=MISSING,
             ),
         ).columns
     except pa.ArrowInvalid as error:
-        if not ragged:
+        if ragged:
+            line = contents.count("\n", 0, f"{contents}\n".find(f"\n{ragged[0].text}\n", body.start - 1)) + 2
+            raise InputError(
+                f"Line {line} of {where} has {ragged[0].actual_columns} cells where the table has "
+                f"{len(types)}: {ragged[0].text[:40]!r}. Mend or remove that line."
+            ) from error
+        if pa.float64() not in types:
             raise InputError(f"{where} cannot be read as a table: {error}") from error
-        line = first_line + body.count("\n", 0, f"\n{body}\n".find(f"\n{ragged[0].text}\n")) + 1
-        raise InputError(
-            f"Line {line} of {where} has {ragged[0].actual_columns} cells where the table has {len(names)}: "
-            f"{ragged[0].text[:40]!r}. Mend or remove that line."
-        ) from error
+    # Some column does not go on as it began. Arrow finds which, at the price of keeping all the text.
+    return _split(contents, body, separator, [None if t == pa.float64() else t for t in types], where)
 
 
 def _as_frame(columns: list[pa.ChunkedArray], names: list[str], where: str) -> pd.DataFrame:

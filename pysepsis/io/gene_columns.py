@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pysepsis.errors import InputError, listing
-from pysepsis.genes.symbols import candidates
+from pysepsis.genes.symbols import candidates, is_approved
 
 # Words of clinical columns. Some are also a gene's alias (AGE, SEX, PCT).
 _CLINICAL = frozenset(
@@ -66,7 +66,6 @@ def label_column(table: pd.DataFrame) -> int | None:
     names = table.columns.tolist()
     ids = [i for i, name in enumerate(names) if _SAMPLE_HEADER.fullmatch(name)]
     texts = [i for i, dtype in enumerate(table.dtypes) if dtype.kind == "O"][:10]
-    first = [0] if not names[0] or (0 in texts and not _is_clinical(names[0], False)) else []
     choices = chain(
         (
             i
@@ -75,7 +74,12 @@ def label_column(table: pd.DataFrame) -> int | None:
         ),
         (i for i in ids if table.iloc[:, i].is_unique),
         (i for i, name in enumerate(names) if _GENE_HEADER.fullmatch(name)),
-        (i for i in first if not names[i] or table.iloc[:, i].is_unique),
+        (
+            i
+            for i in (0,)
+            if not names[i]
+            or (i in texts and not _is_clinical(names[i], False) and table.iloc[:, i].is_unique)
+        ),
         (
             i
             for i in texts
@@ -140,27 +144,37 @@ def tidy_genes(expression: pd.DataFrame, scale: str, where: str) -> tuple[pd.Dat
     if dates:
         notes.append(f"Read dates as genes: {listing(f'{date} as {gene}' for date, gene in dates.items())}.")
     present = set(names)
-    labels = pd.Index([dates.get(name) or _without_suffix(name, present) for name in names])
+    changed = {name: _without_suffix(name, present) for name in names if "." in name} | dates
+    labels = pd.Index([changed.get(name, name) for name in names])
     expression = expression.set_axis(labels, axis=1)
     if (nameless := labels == "").any():
         notes.append(f"Left out {nameless.sum():,} rows without a gene name.")
         expression, labels = expression.loc[:, ~nameless], labels[~nameless]
     if labels.has_duplicates:
-        groups = expression.T.groupby(level=0, sort=False)
-        expression = (groups.sum(min_count=1) if scale == "counts" else groups.mean()).T
+        expression = _merge_repeats(expression, "sum" if scale == "counts" else "mean")
         repeated = listing(labels[labels.duplicated()].unique(), 4)
         notes.append(f"Took the {'sum' if scale == 'counts' else 'mean'} of each repeated gene: {repeated}.")
     return expression, notes
 
 
+def _merge_repeats(expression: pd.DataFrame, how: str) -> pd.DataFrame:
+    """Each gene once, where it first stood. Only the repeated ones are grouped, which saves two copies."""
+    labels, values = expression.columns, expression.to_numpy()
+    repeated, first = labels.duplicated(keep=False), ~labels.duplicated()
+    groups = pd.DataFrame(values[:, repeated].T, labels[repeated]).groupby(level=0, sort=False)
+    merged = values.compress(first, axis=1).astype(float, copy=False)
+    merged[:, repeated[first]] = (groups.sum(min_count=1) if how == "sum" else groups.mean()).T
+    return pd.DataFrame(merged, expression.index, labels[first], copy=False)
+
+
 def _without_suffix(name: str, present: set[str]) -> str:
-    """CEACAM1 for the CEACAM1.1 that R or pandas made of a repeat. Clones such as AC126474.2 keep theirs."""
+    """CEACAM1 for the CEACAM1.1 that R or pandas made of a repeat.
+
+    Clones such as AC126474.2 keep theirs, and so do genes such as CAND1.11, which is not CAND1.
+    """
     stem, _, suffix = name.rpartition(".")
-    return (
-        stem
-        if suffix.isdigit() and stem in present and not re.fullmatch(r"[A-Z]{1,2}\d{5,6}|\d+", stem)
-        else name
-    )
+    is_repeat = suffix.isdigit() and stem in present and not re.fullmatch(r"[A-Z]{1,2}\d{5,6}|\d+", stem)
+    return stem if is_repeat and not is_approved(name) else name
 
 
 def _from_date(name: str, where: str) -> str | None:

@@ -172,3 +172,14 @@ def test_the_example_is_the_papers_table():
     cohort = example_cohort()
     assert cohort.samples["severity"].value_counts().to_dict() == {"sepsis": 21, "healthy": 18, "shock": 11}
     assert cohort.expression.loc["P01", "NONO"] == 19.22617679
+
+
+def test_a_gene_whose_symbol_looks_like_a_repeat_stays_apart():
+    values = {"CAND1": [5.0, 6], "CAND1.11": [1.0, 2], "APP": [7.0, 9], "CD14": [3.0, 4], "APP.1": [9.0, 11]}
+    cohort = as_cohort(pd.DataFrame(values, ["a", "b"]))
+    assert cohort.expression.to_dict("list") == {
+        "CAND1": [5, 6],
+        "CAND1.11": [1, 2],
+        "APP": [8, 10],
+        "CD14": [3, 4],
+    }

@@ -146,3 +146,12 @@ def test_any_text_gives_a_table_or_our_own_error(contents):
         assert len(parse_table(contents, "file")) > 0
     except InputError as error:
         assert "file" in str(error)
+
+
+@pytest.mark.parametrize(("late", "expected"), [("<0.1", "<0.1"), ("1,234.5", 1234.5), ("−2.5", -2.5)])
+def test_a_column_may_change_its_ways_far_below_the_header(tmp_path, late, expected):
+    path = tmp_path / "table.csv"
+    path.write_text("µ,a,b\n" + "x,1.5,2.5\n" * 500 + f'é,"{late}",3.5\n\nA note: ±\n', encoding="utf-8")
+    table = read_table(path)
+    assert table.iloc[-1].tolist() == ["é", expected, 3.5]
+    assert len(table) == 501
