@@ -1,7 +1,6 @@
 """What every analysis returns."""
 
 import dataclasses
-import hashlib
 import platform
 import textwrap
 from collections.abc import Iterable, Mapping
@@ -12,6 +11,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from xxhash import xxh3_128
 
 import pysepsis
 from pysepsis.cohort import Cohort
@@ -31,7 +31,7 @@ class Run:
     @classmethod
     def of(
         cls,
-        inputs: Iterable[Cohort] | Mapping[str, Cohort | pd.DataFrame] = (),
+        inputs: Iterable[Cohort] | Mapping[str, Cohort | pd.DataFrame | np.ndarray] = (),
         *,
         seed: int | None = None,
         versions: Mapping[str, str] | None = None,
@@ -102,17 +102,21 @@ def members(record: Any) -> dict[str, Any]:
     return {name: getattr(record, name) for name in names if not name.startswith("_")}
 
 
-def checksum(data: Cohort | pd.DataFrame) -> str:
-    """SHA-256 of the values and their labels, whatever file they came from."""
-    digest = hashlib.sha256()
+def checksum(data: Cohort | pd.DataFrame | np.ndarray) -> str:
+    """A hash of values and labels, whatever file they came from. SHA-256 takes ten times as long."""
+    digest = xxh3_128()
     if isinstance(data, Cohort):
         digest.update("\n".join([data.scale, *data.genes.tolist()]).encode())
-        for rows in np.array_split(data.expression.to_numpy(), 1 + len(data) // 32):
-            digest.update(np.ascontiguousarray(rows).data)
+        blocks = np.array_split(data.expression.to_numpy(), 1 + len(data) // 32)
         data = data.samples
-    digest.update("\n".join(map(str, data.columns)).encode())
-    digest.update(pd.util.hash_pandas_object(data).to_numpy().data)
-    return f"sha256:{digest.hexdigest()}"
+    else:
+        blocks = []
+    if isinstance(data, pd.DataFrame):
+        digest.update("\n".join(map(str, data.columns)).encode())
+        data = pd.util.hash_pandas_object(data).to_numpy()
+    for rows in (*blocks, data):
+        digest.update(np.ascontiguousarray(rows).data)
+    return f"xxh128:{digest.hexdigest()}"
 
 
 @cache

@@ -16,7 +16,7 @@ from pysepsis.model import Model
 from pysepsis.normalize.combat import shrink_nonparametric, shrink_parametric
 from pysepsis.outcome import Levels, as_levels, check_levels, get_column, level_key
 from pysepsis.parallel import map_tasks, workers
-from pysepsis.result import Result, Run, checksum
+from pysepsis.result import Result, Run
 
 # Below this many controls, a cohort's correction carries much of their sampling error.
 _FEW_CONTROLS = 5
@@ -175,10 +175,6 @@ def conormalize(
             for before, after, mask in zip(given, corrected, masks, strict=True)
         ]
     ).set_index("cohort")
-    run = Run.of(control=as_levels(control), outcome=outcome, parametric=fitted.parametric, batch=batch)
-    # The checksums take as long as the correction, so they too share the threads.
-    with workers(jobs):
-        inputs = dict(zip(summary.index, map_tasks(checksum, given), strict=True))
     return Conormalization(
         cohorts=tuple(corrected),
         model=fitted,
@@ -186,7 +182,9 @@ def conormalize(
         set_aside=set_aside,
         controls={cohort.name: mask for cohort, mask in zip(given, masks, strict=True)},
         notes=_notes(summary, set_aside),
-        run=replace(run, inputs=inputs),
+        run=Run.of(
+            given, control=as_levels(control), outcome=outcome, parametric=fitted.parametric, batch=batch
+        ),
     )
 
 

@@ -1,6 +1,5 @@
 """From checked scores to the finished comparison."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -55,10 +54,11 @@ def analyse(data: Scored, options: RocOptions, **settings: Any) -> AucComparison
     recorded["covariates"] = () if data.covariates is None else tuple(data.covariates)
     recorded["clustered"] = any(part.patient is not None for part in parts) or len(set(units)) < len(units)
     seed = recorded.pop("seed")
-    run = Run.of(seed=None if options.method == "delong" else seed, versions=versions, **recorded)
+    inputs = {"scores": data.values.T, "truth": data.truth}
+    run = Run.of(inputs, seed=None if options.method == "delong" else seed, versions=versions, **recorded)
     names = data.cohort_names
     return AucComparison(
-        run=replace(run, inputs={"scores": _checksum(data)}),
+        run=run,
         notes=(*data.notes, *notes, *_notes(data, each, options)),
         aucs=pd.DataFrame(
             {k: v for k, v in aucs.items() if k != "score"}, pd.Index(aucs["score"], name="score")
@@ -133,13 +133,6 @@ def _with_units(data: Scored) -> tuple[Scored, np.ndarray, list[str]]:
     units[data.cohort] = design.unit
     derived = (units[:, None] == units) @ data.derived
     return replace(data, derived=derived), units, design.shared_patient_notes(data.cohort_names)
-
-
-def _checksum(data: Scored) -> str:
-    # Hashing the bytes as they lie: hashing a frame would take longer than the analysis.
-    digest = hashlib.sha256(np.ascontiguousarray(data.values.T).data)
-    digest.update(np.packbits(data.truth).data)
-    return f"sha256:{digest.hexdigest()}"
 
 
 def _notes(data: Scored, each: Sequence[tuple[Scored, Measured]], options: RocOptions) -> list[str]:
