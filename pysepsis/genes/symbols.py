@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 import pandas as pd
@@ -80,13 +80,17 @@ def other_names(name: str) -> list[str]:
     ]
 
 
-def identities(names: Iterable[str]) -> dict[str, str]:
+def identities(names: Iterable[str]) -> Mapping[str, str]:
     """For one platform's gene names: the name under which each gene is measured, by the gene's key.
 
     An approved symbol beats an alias. A gene that two aliases could stand for is left out, since
     either choice might be another gene's values.
     """
-    names = list(names)
+    return _identities(tuple(names))
+
+
+@lru_cache(4)
+def _identities(names: tuple[str, ...]) -> Mapping[str, str]:
     found: dict[str, str] = {}
     claims = defaultdict(list)
     for name, key in zip(names, _keys(names), strict=False):

@@ -11,7 +11,7 @@ import numpy as np
 
 from pysepsis.lasso.solver import fit_path
 from pysepsis.stats.auc import auc
-from pysepsis.stats.pca import centre
+from pysepsis.stats.centring import centre
 from pysepsis.stats.validation import Design, Split, cross_validate
 
 _COSTS = 10.0 ** np.arange(-3, 4)

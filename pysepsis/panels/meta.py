@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -152,13 +153,15 @@ def meta_analyze(
         return analyse(samples, genes or samples.genes, criteria, run)
 
 
-def analyse(samples: Samples, genes: Sequence[str], criteria: Criteria, run: Run) -> MetaAnalysis:
-    """`meta_analyze` on samples that have been checked."""
+def analyse(
+    samples: Samples, genes: Sequence[str], criteria: Criteria, run: Run, by_unit: np.ndarray | None = None
+) -> MetaAnalysis:
+    """`meta_analyze` on samples that have been checked, and their `effects_by_unit` if those are at hand."""
     units = samples.units
     names = [" + ".join(samples.names[code] for code in unit) for unit in units]
     least = len(units) // 2 + 1 if criteria.min_cohorts is None else criteria.min_cohorts
     check_range("min_cohorts", least, 1, len(units))
-    by_unit = effects_by_unit(samples, genes)
+    by_unit = effects_by_unit(samples, genes) if by_unit is None else by_unit
     if len(empty := np.flatnonzero(np.isnan(by_unit[0]).all(axis=0))):
         raise InputError(
             f"{names[empty[0]]} gives no effect size: it needs two patients in each class, "
@@ -199,11 +202,11 @@ def _unit_effects(samples: Samples, codes: np.ndarray, genes: Sequence[str]) -> 
     """
     effects, contrasts = [], []
     for code in codes:
-        rows, values = samples.rows[code], samples.log2_of(code, genes)
+        rows, blocks = samples.rows[code], samples.log2_blocks(code, genes)
         keys = 2 * samples.design.patient[rows] + samples.design.truth[rows]
         if len(np.unique(keys)) < len(keys):
-            values, keys = pd.DataFrame(values.T).groupby(keys).mean().to_numpy().T, np.unique(keys)
-        effects.append(hedges_g(values, keys % 2 == 1))
+            blocks, keys = map(partial(_means_by, keys), blocks), np.unique(keys)
+        effects.append(np.hstack([hedges_g(values, keys % 2 == 1) for values in blocks]))
         contrasts.append(pd.Series(1 / np.bincount(keys % 2)[keys % 2], keys))
     if len(codes) == 1:
         return effects[0]
@@ -215,6 +218,10 @@ def _unit_effects(samples: Samples, codes: np.ndarray, genes: Sequence[str]) -> 
     variance = np.where(mean.n_cohorts > 0, np.vecdot(errors @ (shares.T @ shares), errors), np.nan)
     tail = ndtr(-np.abs(mean.estimate) / np.sqrt(variance))
     return np.array([mean.estimate, variance, *one_sided(tail, mean.estimate > 0)])
+
+
+def _means_by(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return pd.DataFrame(values.T).groupby(keys).mean().to_numpy().T
 
 
 def _pooled(by_unit: np.ndarray, criteria: Criteria, least: int) -> dict[str, np.ndarray]:

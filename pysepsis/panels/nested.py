@@ -10,6 +10,7 @@ from pysepsis.errors import InputError
 from pysepsis.genes.symbols import match_genes
 from pysepsis.panels import search
 from pysepsis.panels.engine import Engine
+from pysepsis.panels.meta import effects_by_unit
 from pysepsis.panels.pool import Pool, found_pool
 from pysepsis.panels.samples import Samples
 from pysepsis.parallel import map_tasks
@@ -37,10 +38,10 @@ class Plan:
     size: int
     min_gain: float
 
-    def paths(self, samples: Samples, used: np.ndarray) -> list[Path]:
+    def paths(self, samples: Samples, used: np.ndarray, effects: np.ndarray | None = None) -> list[Path]:
         """One search for each row of `used`, which marks the cohorts that count."""
         if self.pool is None:
-            signs = found_pool(samples, self.genes, self.pool_size, fill=True).signs
+            signs = found_pool(samples, self.genes, self.pool_size, fill=True, effects=effects).signs
         else:
             signs = {gene: self.pool.signs[gene] for gene in self.genes}
         if self.method == "backward" and len(signs) > _LARGEST_BACKWARD:
@@ -80,11 +81,15 @@ class Nested:
             used = [np.isin(np.arange(len(samples.cohorts)), design.cohort[rows]) for rows in trainings]
             whole, *folds = plan.paths(samples, np.array(used))
         else:
-            whole, *folds = map_tasks(
-                lambda rows: plan.paths(samples.subset(rows), np.ones((1, 1)))[0],
-                trainings,
-                label="Searching",
-            )
+            # A cohort's effect sizes rest on its own labels alone, so the folds can share them.
+            effects = effects_by_unit(samples, plan.genes) if by_cohort else None
+
+            def path(rows: np.ndarray) -> Path:
+                units = np.isin(np.unique(design.unit), design.unit[rows])
+                own = None if effects is None else effects[..., units]
+                return plan.paths(samples.subset(rows), np.ones((1, 1)), own)[0]
+
+            whole, *folds = map_tasks(path, trainings, label="Searching")
         return cls(samples, by_cohort, whole, splits, folds)
 
     def held_out(self) -> np.ndarray:

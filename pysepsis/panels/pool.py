@@ -46,10 +46,12 @@ def as_pool(source: PoolLike) -> Pool:
     return Pool(name or signature.name, signs, signature.derived_on)
 
 
-def found_pool(samples: Samples, genes: list[str], size: int, fill: bool = False) -> Pool:
+def found_pool(
+    samples: Samples, genes: list[str], size: int, fill: bool = False, effects: np.ndarray | None = None
+) -> Pool:
     """The strongest genes that a meta-analysis selects. With `fill`, the next make up the number."""
     check_range("pool_size", size, 1)
-    table = analyse(samples, genes, Criteria(), Run()).genes
+    table = analyse(samples, genes, Criteria(), Run(), effects).genes
     strongest = (table if fill else table[table["selected"]]).head(size)
     return Pool("a meta-analysis of the discovery cohorts", _signs(strongest.reset_index()))
 

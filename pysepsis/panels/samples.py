@@ -1,6 +1,6 @@
 """The cases and controls of several cohorts, end to end."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -18,6 +18,9 @@ from pysepsis.signatures.signature import Signature
 from pysepsis.stats.roc.inference import compare_auc
 from pysepsis.stats.roc.result import AucComparison
 from pysepsis.stats.validation import Design
+
+# So many values stay in the processor's cache.
+_BLOCK = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,26 +67,37 @@ class Samples:
         cohorts = tuple(whole if kept.all() else whole.subset(kept) for whole, kept in parts)
         return Samples(cohorts, replace(design, cohort=cohort))
 
-    def log2_of(self, code: int, genes: Sequence[str]) -> np.ndarray:
-        """Genes × one cohort's samples, with NaN for a gene that it lacks."""
+    def log2_blocks(self, code: int, genes: Sequence[str]) -> Iterator[np.ndarray]:
+        """Genes × one cohort's samples, a few genes at a time, with NaN for a gene that it lacks."""
         cohort = self.cohorts[code]
         found = match_genes(genes, cohort.genes)
-        values = np.full((len(genes), len(cohort)), np.nan)
-        values[[gene in found for gene in genes]] = cohort.log2(list(found.values())).to_numpy().T
-        return values
+        logs = cohort.log2(None if cohort.scale == "log2" else list(dict.fromkeys(found.values())))
+        values, positions = logs.to_numpy().T, logs.columns.get_indexer(list(map(found.get, genes)))
+        for some in np.array_split(positions, 1 + len(genes) * len(cohort) // _BLOCK):
+            block = values[some] if found else np.empty((len(some), len(cohort)))
+            block[some < 0] = np.nan
+            yield block
 
     def usable(self, genes: Sequence[str], positive: bool) -> np.ndarray:
         """Genes × all samples. A gene is NaN throughout a cohort that cannot score one of its values."""
-        parts = [self.log2_of(code, genes) for code in range(len(self.cohorts))]
+        parts = [np.vstack(list(self.log2_blocks(code, genes))) for code in range(len(self.cohorts))]
         for values in parts:
-            values[~(values > (0 if positive else -np.inf)).all(axis=1)] = np.nan
+            values[~_can_score(values, positive)] = np.nan
         return np.hstack(parts)
+
+    def scorable(self, genes: Sequence[str], positive: bool) -> np.ndarray:
+        """Cohorts × genes: whether the cohort can score every value of the gene."""
+        return np.array(
+            [
+                np.concatenate([_can_score(block, positive) for block in self.log2_blocks(code, genes)])
+                for code in range(len(self.cohorts))
+            ]
+        )
 
     def flawed(self, genes: Sequence[str], positive: bool) -> list[str]:
         """The genes that some cohort measures but cannot score."""
-        measured = np.column_stack([np.isin(genes, list(match_genes(genes, c.genes))) for c in self.cohorts])
-        unusable = np.isnan(self.usable(genes, positive)[:, [rows[0] for rows in self.rows]])
-        return list(compress(genes, (measured & unusable).any(axis=1)))
+        measured = [np.isin(genes, list(match_genes(genes, cohort.genes))) for cohort in self.cohorts]
+        return list(compress(genes, (measured & ~self.scorable(genes, positive)).any(axis=0)))
 
     def score(self, signature: Signature) -> np.ndarray:
         """Every sample's score, without the genes that its cohort lacks."""
@@ -112,8 +126,11 @@ class Samples:
 
 def usable_genes(sets: Sequence[Samples], genes: Sequence[str], positive: bool) -> list[str]:
     """Those of the genes that every cohort can score."""
-    complete = np.all([~np.isnan(each.usable(genes, positive)).any(axis=1) for each in sets], axis=0)
-    return list(compress(genes, complete))
+    return list(compress(genes, np.vstack([each.scorable(genes, positive) for each in sets]).all(axis=0)))
+
+
+def _can_score(values: np.ndarray, positive: bool) -> np.ndarray:
+    return values.min(axis=1) > (0 if positive else -np.inf)
 
 
 def discovery_and_validation(

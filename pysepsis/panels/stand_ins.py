@@ -11,7 +11,7 @@ from pysepsis.genes.symbols import match_genes
 from pysepsis.panels.categories import Categories
 from pysepsis.panels.pool import Pool, found_pool, observed_signs
 from pysepsis.panels.samples import Samples, usable_genes
-from pysepsis.stats.pca import centre
+from pysepsis.stats.centring import centre
 
 _CORRELATED = 5
 
@@ -80,11 +80,11 @@ class Setting:
         others = [gene for gene in self.complete if gene not in self.panel]
         total, weight = np.zeros((len(others), len(genes))), np.zeros(len(genes))
         for code, rows in enumerate(self.discovery.rows):
-            theirs, ours = (
-                centre(self.discovery.log2_of(code, some).T, standardize=True) for some in (others, genes)
-            )
+            theirs, own = (self.discovery.log2_blocks(code, some) for some in (others, genes))
+            ours = centre(np.vstack(list(own)).T, standardize=True)
+            r = np.vstack([centre(block.T, standardize=True).T @ ours for block in theirs]) / (len(rows) - 1)
             share = max(len(rows) - 3, 1) * ours.any(axis=0)
-            total += share * np.arctanh((theirs.T @ ours / (len(rows) - 1)).clip(-0.9999, 0.9999))
+            total += share * np.arctanh(r.clip(-0.9999, 0.9999))
             weight += share
         return pd.DataFrame(np.tanh(total / np.maximum(weight, 1)), others, list(genes))
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from pysepsis.stats.pca import centre, principal_components
+from pysepsis.stats.centring import centre
+from pysepsis.stats.pca import principal_components
 
 # Outside these sizes only equal values count: chance makes close pairs, or the pairs are too many.
 _LEAST_GENES, _LEAST_SAMPLES, _MOST_PAIRS = 50, 10, 25_000_000

@@ -3,20 +3,17 @@
 import numpy as np
 from scipy.special import chdtrc, gammaln, stdtr
 
+from pysepsis.stats.centring import moments
+
 
 def hedges_g(values: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """For genes × samples: Hedges' g, its variance, and the t-test's p-values for up and for down.
 
     They are NaN for a gene that is constant, or has fewer than two values in a class.
     """
-    counts, means, squares = [], [], 0
     with np.errstate(divide="ignore", invalid="ignore"):
-        for part in (values[:, truth], values[:, ~truth]):
-            present = ~np.isnan(part)
-            counts.append(present.sum(axis=1))
-            means.append(part.sum(axis=1, where=present) / counts[-1])
-            squares += np.square(part - means[-1][:, None]).sum(axis=1, where=present)
-        m, n = counts
+        counts, means, sums = zip(*map(moments, (values.T[truth], values.T[~truth])), strict=True)
+        (m, n), squares = counts, sum(sums)
         # Rounding leaves a constant gene a trace of variance.
         usable = (np.minimum(m, n) > 1) & (squares > 1e-20)
         df = np.where(usable, m + n - 2, np.nan)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pysepsis.stats.centring import centre
+
 # Above this many samples and features, only the wanted components are worth computing.
 _LARGEST_IN_FULL = 1000
 
@@ -39,16 +41,3 @@ def principal_components(values: np.ndarray, count: int = 2, *, standardize: boo
     lacking = (0, count - scores.shape[1])
     explained = variances[:count] / (total or 1)
     return Components(np.pad(scores, ((0, 0), lacking)), np.pad(explained, lacking))
-
-
-def centre(values: np.ndarray, *, standardize: bool = False) -> np.ndarray:
-    """Each column less its mean, and if asked over its SD. Missing values and constant columns are zero."""
-    values = np.asarray(values, dtype=float)
-    present = ~np.isnan(values)
-    counts = present.sum(axis=0)
-    centred = values - values.sum(axis=0, where=present) / counts.clip(1)
-    centred[~present] = 0
-    if standardize:
-        spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / (counts - 1).clip(1))
-        centred /= np.where(spread > 1e-12, spread, np.inf)
-    return centred

@@ -58,7 +58,7 @@ def pool(
         w = 1 / (v + tau2[..., None])
         total = np.where(k > 0, w.sum(axis=-1), np.nan)
         estimate, variance = np.vecdot(w, y) / total, 1 / total
-        df = np.where(several & (method == "reml"), k - 1, np.inf)
+        df = np.where(several, k - 1, np.inf) if method == "reml" else np.inf
         variance = variance * np.fmax(1, np.vecdot(w, _residuals(y, w) ** 2) / df)
         se = np.sqrt(variance)
         half = stdtrit(df, (1 + level) / 2) * se

@@ -1,6 +1,7 @@
 """Quality control: distributions, PCA, outliers, duplicates and sex."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -15,8 +16,9 @@ from pysepsis.io.sheets import column_levels
 from pysepsis.normalize.qpcr import fold_change
 from pysepsis.outcome import find_column, level_key, patient_ids, tidy_levels
 from pysepsis.result import Result, Run
+from pysepsis.stats.centring import moments
 from pysepsis.stats.duplicates import duplicate_pairs
-from pysepsis.stats.pca import centre, principal_components
+from pysepsis.stats.pca import principal_components
 
 MOST_GENES = 5000
 # In robust SDs. Sepsis spreads samples widely, and a usual limit of 3 would flag the sickest patients.
@@ -104,13 +106,12 @@ def check_quality(cohorts: CohortsLike, *, outcome: str = "group") -> Quality:
         `outliers`, `duplicates` and `sex_mismatches`, and every measure by sample in `samples`.
     """
     given = as_cohorts(cohorts)
-    logged = [_by_variance(_in_log2(cohort)) for cohort in given]
+    logged = [_Ranked(_in_log2(cohort)) for cohort in given]
     tables, summaries = zip(
         *(_examine(*pair, outcome) for pair in zip(given, logged, strict=True)), strict=True
     )
-    duplicates = [row for cohort in logged for row in _duplicates_within(cohort)]
-    named = [_by_identity(cohort) for cohort in logged] if len(given) > 1 else []
-    duplicates += [row for pair in combinations(named, 2) for row in _duplicates_between(*pair)]
+    duplicates = [row for ranked in logged for row in _duplicates_within(ranked)]
+    duplicates += [row for pair in combinations(logged, 2) for row in _duplicates_between(*pair)]
     columns = [column_levels(cohort.samples).assign(cohort=cohort.name) for cohort in given]
     return Quality(
         samples=pd.concat(tables, ignore_index=True),
@@ -158,7 +159,41 @@ def _in_log2(cohort: Cohort) -> Cohort:
     return Cohort(cohort.name, values.clip(-35, 35), cohort.samples)
 
 
-def _cautions(cohort: Cohort, logged: Cohort) -> list[str]:
+class _Ranked:
+    """A cohort in log2, and the positions of its genes with those that vary most coming first."""
+
+    def __init__(self, cohort: Cohort) -> None:
+        self.cohort, self.ids = cohort, cohort.expression.index
+        blocks = np.array_split(cohort.expression.to_numpy(), 1 + len(cohort.genes) // 500, axis=1)
+        self.order = np.argsort(-np.concatenate([moments(block)[2] for block in blocks]), kind="stable")
+
+    def values(self, positions: np.ndarray) -> np.ndarray:
+        return self.cohort.expression.to_numpy()[:, positions]
+
+    @cached_property
+    def leading(self) -> np.ndarray:
+        return self.values(self.order[:MOST_GENES])
+
+    @cached_property
+    def spaced(self) -> np.ndarray:
+        """Evenly spaced genes describe a sample as well as all of them do."""
+        return self.values(self.order[:: 1 + len(self.order) // (2 * MOST_GENES)])
+
+    @cached_property
+    def quantiles(self) -> pd.DataFrame:
+        # NumPy sorts faster than it finds several quantiles of unsorted values.
+        table = pd.DataFrame(np.sort(self.spaced).T, columns=self.ids).quantile(list(_QUANTILES.values()))
+        return table.T.set_axis(list(_QUANTILES), axis=1)
+
+    @cached_property
+    def by_identity(self) -> pd.Series:
+        """`order`, under names that match across cohorts."""
+        keys = {name: key for key, name in identities(self.cohort.genes.tolist()).items()}
+        order = pd.Series(self.order, self.cohort.genes[self.order].map(keys).astype("str"))
+        return order[order.index.notna()]
+
+
+def _cautions(cohort: Cohort, logged: _Ranked) -> list[str]:
     notes = []
     if cohort.scale == "linear" and (cohort.expression + cohort.offset <= 0).any(axis=None):
         notes.append(
@@ -166,36 +201,25 @@ def _cautions(cohort: Cohort, logged: Cohort) -> list[str]:
         )
     if len(cohort) < _LEAST_SAMPLES:
         notes.append(f"{cohort.name} has too few samples to tell outliers.")
-    if len(logged.genes) >= 1000:
-        sample = logged.expression.iloc[:, :: len(logged.genes) // 1000]
-        if (span := np.ptp(sample.median(axis=1).dropna())) > 1.5:
-            notes.append(f"The medians of {cohort.name} span {span:.1f} doublings: it may not be normalised.")
+    if len(logged.order) >= 1000 and (span := np.ptp(logged.quantiles["median"].dropna())) > 1.5:
+        notes.append(f"The medians of {cohort.name} span {span:.1f} doublings: it may not be normalised.")
     return notes
 
 
-def _by_variance(cohort: Cohort) -> Cohort:
-    """The cohort with the genes that vary most coming first."""
-    blocks = np.array_split(cohort.expression.to_numpy(), 1 + len(cohort.genes) // MOST_GENES, axis=1)
-    variances = np.concatenate([(centre(block) ** 2).sum(axis=0) for block in blocks])
-    return replace(cohort, expression=cohort.expression.iloc[:, np.argsort(-variances, kind="stable")])
-
-
-def _examine(cohort: Cohort, logged: Cohort, outcome: str) -> tuple[pd.DataFrame, dict[str, object]]:
-    values, labels = logged.expression, find_column(cohort.samples, outcome)
-    # Evenly spaced genes describe a sample as well as all of them do.
-    spaced = values.iloc[:, :: 1 + values.shape[1] // (2 * MOST_GENES)]
-    table = spaced.quantile(list(_QUANTILES.values()), axis=1).T.set_axis(list(_QUANTILES), axis=1)
+def _examine(cohort: Cohort, logged: _Ranked, outcome: str) -> tuple[pd.DataFrame, dict[str, object]]:
+    table, labels = logged.quantiles.copy(), find_column(cohort.samples, outcome)
     table.insert(
         0, "group", pd.Series(None, table.index, dtype="str") if labels is None else tidy_levels(labels)
     )
     table["missing"] = cohort.expression.isna().mean(axis=1)
     table["reads"] = cohort.expression.sum(axis=1) if cohort.scale == "counts" else np.nan
-    table["distance"] = np.sqrt(((spaced - spaced.median()) ** 2).mean(axis=1))
-    components = principal_components(values.to_numpy()[:, :MOST_GENES])
+    typical = pd.DataFrame(np.sort(logged.spaced, axis=0), copy=False).median().to_numpy()
+    table["distance"] = np.sqrt(pd.DataFrame((logged.spaced - typical) ** 2, logged.ids).mean(axis=1))
+    components = principal_components(logged.leading)
     table[["pc1", "pc2"]] = components.scores
-    table["outlier"] = _outliers(table, genome_wide=values.shape[1] >= 1000)
+    table["outlier"] = _outliers(table, genome_wide=len(logged.order) >= 1000)
 
-    markers = sex_markers(cohort if cohort.scale == "counts" else logged)
+    markers = sex_markers(cohort if cohort.scale == "counts" else logged.cohort)
     y_gene = next((gene for gene in markers.columns if gene != "XIST"), None)
     table["xist"], table["y_gene"] = markers.get("XIST", np.nan), markers.get(y_gene, np.nan)
     table["recorded_sex"], table["inferred_sex"] = recorded_sex(cohort.samples), inferred_sex(markers)
@@ -235,38 +259,28 @@ def _outliers(table: pd.DataFrame, genome_wide: bool) -> pd.Series:
     return pd.DataFrame(reasons).apply(lambda row: ", ".join(row.index[row]), axis=1)
 
 
-def _duplicates_within(cohort: Cohort) -> list[tuple[object, ...]]:
-    ids, patients = cohort.expression.index, patient_ids(cohort.samples, where=cohort.name).tolist()
+def _duplicates_within(logged: _Ranked) -> list[tuple[object, ...]]:
+    cohort, ids = logged.cohort, logged.ids
+    patients = patient_ids(cohort.samples, where=cohort.name).tolist()
     return [
         (cohort.name, ids[i], cohort.name, ids[j], correlation, "expression")
-        for i, j, correlation in duplicate_pairs(cohort.expression.to_numpy()[:, :MOST_GENES])
+        for i, j, correlation in duplicate_pairs(logged.leading)
         # One patient's samples are alike by nature, and are kept together in every analysis.
         if correlation > 0.95 or not (isinstance(patients[i], str) and patients[i] == patients[j])
     ]
 
 
-def _by_identity(cohort: Cohort) -> tuple[str, pd.DataFrame]:
-    """The values under names that match across cohorts."""
-    keys = {name: key for key, name in identities(cohort.genes.tolist()).items()}
-    values = cohort.expression.loc[:, cohort.genes.isin(list(keys))]
-    return cohort.name, values.set_axis(
-        pd.Index([keys[name] for name in values.columns], dtype=object), axis=1
-    )
-
-
-def _duplicates_between(
-    first: tuple[str, pd.DataFrame], second: tuple[str, pd.DataFrame]
-) -> list[tuple[object, ...]]:
-    (name, ours), (other_name, theirs) = first, second
-    positions = theirs.columns.get_indexer(ours.columns)
-    shared = np.flatnonzero(positions >= 0)[:MOST_GENES]
-    pairs = duplicate_pairs(ours.to_numpy()[:, shared], theirs.to_numpy()[:, positions[shared]])
-    found = {(ours.index[i], theirs.index[j]): (correlation, "expression") for i, j, correlation in pairs}
+def _duplicates_between(ours: _Ranked, theirs: _Ranked) -> list[tuple[object, ...]]:
+    genes = ours.by_identity.index
+    shared = genes[genes.isin(theirs.by_identity.index)][:MOST_GENES]
+    pairs = duplicate_pairs(*(one.values(one.by_identity[shared].to_numpy()) for one in (ours, theirs)))
+    found = {(ours.ids[i], theirs.ids[j]): (correlation, "expression") for i, j, correlation in pairs}
     # Ids such as S1 recur by chance. GEO's do not.
-    for sample in ours.index[ours.index.str.fullmatch(r"GSM\d+") & ours.index.isin(theirs.index)]:
+    for sample in ours.ids[ours.ids.str.fullmatch(r"GSM\d+") & ours.ids.isin(theirs.ids)]:
         correlation = found.get((sample, sample), (np.nan,))[0]
         found[sample, sample] = (
             correlation,
             "accession" if np.isnan(correlation) else "expression and accession",
         )
-    return [(name, sample, other_name, twin, *evidence) for (sample, twin), evidence in found.items()]
+    names = ours.cohort.name, theirs.cohort.name
+    return [(names[0], sample, names[1], twin, *evidence) for (sample, twin), evidence in found.items()]
