@@ -27,14 +27,24 @@ limma_log_cpm <- function(counts, library_sizes) {
   suppressWarnings(limma::voom(counts, lib.size = library_sizes)$E)
 }
 
-# The moderated test of the design's second column. `library_sizes` marks `x` as counts.
-limma_differential <- function(x, design, trend, library_sizes = NULL, block = NULL) {
+# Each row's estimate of the design's second column. `library_sizes` marks `x` as counts.
+limma_fit <- function(x, design, library_sizes = NULL, block = NULL) {
   if (!is.null(library_sizes)) x <- limma::voom(x, design, lib.size = library_sizes)
   correlation <- if (!is.null(block)) {
     limma::duplicateCorrelation(x, design, block = block)$consensus.correlation
   }
-  fit <- limma::eBayes(limma::lmFit(x, design, block = block, correlation = correlation), trend = trend)
-  table <- limma::topTable(fit, coef = 2, number = Inf, sort.by = "none", confint = TRUE)
+  fit <- limma::lmFit(x, design, block = block, correlation = correlation)
+  unname(cbind(fit$coefficients[, 2], fit$stdev.unscaled[, 2], fit$sigma, fit$df.residual, fit$Amean))
+}
+
+# The moderated tests of the rows that limma_fit() gave.
+limma_moderate <- function(rows, trend) {
+  fit <- list(
+    coefficients = rows[, 1, drop = FALSE], stdev.unscaled = rows[, 2, drop = FALSE],
+    sigma = rows[, 3], df.residual = rows[, 4], Amean = rows[, 5]
+  )
+  fit <- limma::eBayes(methods::new("MArrayLM", fit), trend = trend)
+  table <- limma::topTable(fit, coef = 1, number = Inf, sort.by = "none", confint = TRUE)
   rownames(table) <- NULL
-  list(table = table, prior_df = fit$df.prior[[1]], correlation = correlation)
+  list(table = table, prior_df = fit$df.prior[[1]])
 }

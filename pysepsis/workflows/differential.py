@@ -24,6 +24,7 @@ _COLUMNS = {
     "P.Value": "p_value",
     "adj.P.Val": "fdr",
 }
+_BLOCK = 2**19
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -131,14 +132,8 @@ def differential_expression(
     if block is not None:
         rbridge.require("statmod", "Patients with samples in both classes")
     keep, extra = _testable(values, is_case, is_counts, cohort.name)
-    fit = rbridge.call(
-        "limma_differential",
-        values.to_numpy().T[keep],
-        design.to_numpy(),
-        trend and not is_counts,
-        block=block,
-        **extra,
-    )
+    extra |= {} if block is None else {"block": block}
+    fit = rbridge.call("limma_moderate", _estimates(values, keep, design, extra), trend and not is_counts)
     genes = fit["table"][list(_COLUMNS)].rename(columns=_COLUMNS).set_axis(cohort.genes[keep])
     genes = genes.dropna(subset="p_value").sort_values("p_value", kind="stable")
     change = genes["log2_fold_change"]
@@ -258,9 +253,33 @@ def _testable(
         keep = expressed_in_groups(counts, min(is_case.sum(), (~is_case).sum()))
         return keep, {"library_sizes": counts[keep].sum(axis=0) * tmm_factors(counts[keep])}
     matrix = values.to_numpy()
-    present = ~np.isnan(matrix)
-    keep = np.fmax.reduce(matrix) > np.fmin.reduce(matrix)
-    keep &= present[is_case].any(axis=0) & present[~is_case].any(axis=0) & (present.sum(axis=0) > 2)
+    low = matrix.min(axis=0)
+    keep, gaps = matrix.max(axis=0) > low, np.isnan(low)
+    partial = matrix[:, gaps]
+    present = ~np.isnan(partial)
+    enough = present[is_case].any(axis=0) & present[~is_case].any(axis=0) & (present.sum(axis=0) > 2)
+    keep[gaps] = enough & (np.fmax.reduce(partial) > np.fmin.reduce(partial))
     if not keep.any():
         raise InputError(f"No gene of {where} varies and is measured in both classes.")
     return keep, {}
+
+
+def _estimates(
+    values: pd.DataFrame, keep: np.ndarray, design: pd.DataFrame, extra: dict[str, Any]
+) -> np.ndarray:
+    """lmFit of the kept genes. Unless voom or duplicateCorrelation needs them all, they go in blocks.
+
+    lmFit makes several copies of what it gets, and one missing value sends all of it through a slow loop.
+    """
+    matrix, genes = values.to_numpy(), np.flatnonzero(keep)
+    blocks, order = [genes], np.arange(len(genes))
+    if not extra:
+        gaps = np.isnan(matrix.min(axis=0))[genes]
+        order, size = gaps.argsort(kind="stable"), 1 + _BLOCK // len(matrix)
+        blocks = np.split(genes[order], sorted({*range(size, len(genes), size), int((~gaps).sum())}))
+    fits = [
+        rbridge.call("limma_fit", matrix[:, block].T, design.to_numpy(), **extra)
+        for block in blocks
+        if len(block)
+    ]
+    return np.vstack(fits)[order.argsort()]

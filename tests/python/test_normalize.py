@@ -50,6 +50,9 @@ test <- function(name, y, design, trend = FALSE, ...) {
 }
 logs <- log2(x$E)
 test("plain", logs, model.matrix(~ill))
+gaps <- logs
+gaps[c(3, 4, 200), 2] <- NA
+test("gaps", gaps, model.matrix(~ill), TRUE)
 test("adjusted", logs, model.matrix(~ ill + age + site, sheet), TRUE)
 test("pair", logs, model.matrix(~ ill + pair, sheet))
 rho <- duplicateCorrelation(logs, model.matrix(~ill), block = sheet$some)$consensus.correlation
@@ -209,6 +212,15 @@ def in_order(result):
 def test_differential_expression_equals_limma(files, name, settings):
     cohort = read_cohort(files / "illumina.txt", normalize="none", samples=SHEET)
     assert_as_r(in_order(differential_expression(cohort, "ill", **settings)), files, name)
+
+
+def test_blocks_of_genes_with_and_without_gaps_equal_limma_on_all(files, monkeypatch):
+    monkeypatch.setattr("pysepsis.workflows.differential._BLOCK", 500)
+    cohort = read_cohort(files / "illumina.txt", normalize="none", samples=SHEET)
+    values = cohort.log2().copy()
+    values.iloc[1, [2, 3, 199]] = np.nan
+    found = differential_expression(Cohort("gaps", values, cohort.samples), "ill", trend=True)
+    assert_as_r(in_order(found), files, "gaps")
 
 
 def test_differential_counts_equal_edger_and_voom(files):
