@@ -1,3 +1,3 @@
-from pysepsis.cli import main
+from pysepsis.cli import run
 
-main(prog_name="pysepsis")
+run()

@@ -1,5 +1,6 @@
 """The `pysepsis` command. Each module here but `options` and `terminal` is the command of its name."""
 
+import gc
 import os
 from importlib import import_module
 from typing import Any
@@ -38,3 +39,12 @@ def main() -> None:
       pysepsis example plasma
       pysepsis discover plasma --case sepsis --out results
     """
+
+
+def run() -> None:
+    """`main` as a process of its own, which would spend a quarter of a small job collecting no garbage."""
+    gc.set_threshold(50_000)
+    try:
+        main(prog_name="pysepsis")
+    finally:
+        gc.freeze()
