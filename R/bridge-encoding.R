@@ -66,6 +66,8 @@ encode_column <- function(x, message) {
 }
 
 encode_vector <- function(x, message) {
+  # bit64's integers, as from fread() or a database, are not the doubles that they are stored in.
+  if (inherits(x, "integer64")) x <- utils::type.convert(as.character(x), as.is = TRUE, numerals = "no.loss")
   node <- list(type = typeof(x))
   if (is.factor(x)) {
     x <- factor(x, levels(x))

@@ -7,12 +7,13 @@ as_cohort <- function(x, samples = NULL, scale = NULL, name = NULL) {
 
 label_text <- function(label) if (is.name(label)) as.character(label) else "cohort"
 
-# An ExpressionSet or a SummarizedExperiment, alone or in a list, as the cohort that Python rebuilds.
+# A Bioconductor container, alone or in a list, as the cohort that Python rebuilds.
 from_bioconductor <- function(x, label = NULL) {
   if (is.list(x) && !is.object(x)) {
     labels <- if (is.call(label) && length(label) == length(x) + 1) as.list(label)[-1] else list(NULL)
     return(Map(from_bioconductor, x, rep_len(labels, length(x))))
   }
+  if (inherits(x, "Matrix")) x <- as.matrix(x)
   if (!isS4(x)) {
     return(x)
   }
@@ -26,6 +27,14 @@ from_bioconductor <- function(x, label = NULL) {
     if (identical(assays[assay], "counts")) scale <- "counts"
     values <- as.matrix(SummarizedExperiment::assay(x, assay))
     samples <- as.data.frame(SummarizedExperiment::colData(x), optional = TRUE)
+  } else if (inherits(x, "DGEList")) {
+    values <- x$counts
+    samples <- x$samples
+    scale <- "counts"
+  } else if (inherits(x, "EList")) {
+    values <- x$E
+    samples <- x$targets
+    if (NROW(samples) > 0) rownames(samples) <- colnames(values)
   } else {
     return(as.data.frame(x))
   }
@@ -45,6 +54,16 @@ summary.pysepsis_cohort <- function(object, ...) {
   samples <- object$samples
   samples[] <- lapply(samples, function(column) if (is.character(column)) factor(column) else column)
   summary(samples, ...)
+}
+
+subset.pysepsis_cohort <- function(x, subset, ...) {
+  rows <- eval(substitute(subset), x$samples, parent.frame())
+  if (!is.logical(rows) || length(rows) != nrow(x$samples)) {
+    abort("input", "`subset` must be TRUE or FALSE for each sample, as in group == \"sepsis\".")
+  }
+  x$samples <- x$samples[which(rows), , drop = FALSE]
+  x$expression <- x$expression[rownames(x$samples), , drop = FALSE]
+  x
 }
 
 as.data.frame.pysepsis_cohort <- function(x, ...) cbind(x$samples, x$expression)

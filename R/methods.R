@@ -17,11 +17,20 @@ plain <- function(x) unclass(x)[names(x)]
 }
 
 # Python gets these back as they were made, so a change would be lost without a word.
-`[[<-.pysepsis_record` <- function(x, i, value) {
+refuse_change <- function(x) {
   if (!inherits(x, "pysepsis_cohort")) {
     abort("input", "Results, models and signatures cannot be changed. Copy the part that you need.")
   }
+}
+
+`[[<-.pysepsis_record` <- function(x, i, value) {
+  refuse_change(x)
   structure(`[[<-`(unclass(x), i, value), class = class(x))
+}
+
+`[<-.pysepsis_record` <- function(x, i, value) {
+  refuse_change(x)
+  structure(`[<-`(unclass(x), i, value), class = class(x))
 }
 
 `$<-.pysepsis_record` <- function(x, name, value) `[[<-.pysepsis_record`(x, name, value)

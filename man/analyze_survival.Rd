@@ -19,7 +19,7 @@ analyze_survival(
 \arguments{
 \item{cohort}{A cohort, or any table with a row for each patient.}
 \item{by}{The markers: genes, or columns such as a score or an endotype. Each is analysed by itself.}
-\item{time}{The column of follow-up times.}
+\item{time}{The column of follow-up times. Differences of dates count in days.}
 \item{event}{The column that says how follow-up ended.}
 \item{case}{The level of \code{event} that is the event. It may be left out for 0/1, false/true and no/yes.}
 \item{control}{The levels of \code{event} that are censored, if several others remain.}

@@ -8,7 +8,8 @@ Every function has the name and the arguments that it has in Python, and with th
 same numbers. Start with \code{\link{discover_panel}} and \code{vignette("pysepsis")}.
 }
 \section{What you can pass}{
-A cohort is any of: an \code{ExpressionSet}; a \code{SummarizedExperiment}; a matrix with genes in rows; a
+A cohort is any of: an \code{ExpressionSet}, \code{SummarizedExperiment}, \code{DGEList} or
+\code{EList}; a matrix with genes in rows; a
 data frame with a row a sample; the path of a file or folder; or what \code{\link{read_cohort}} or
 \code{\link{as_cohort}} returned. Several cohorts are a list, whose names become theirs. Labels may be
 factors, characters, logicals or numbers.

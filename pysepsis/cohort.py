@@ -90,7 +90,13 @@ class Cohort:
 
     def subset(self, rows: Any) -> "Cohort":
         """The samples that a boolean mask or a list of sample ids picks."""
-        return replace(self, expression=self.expression.loc[rows], samples=self.samples.loc[rows])
+        try:
+            return replace(self, expression=self.expression.loc[rows], samples=self.samples.loc[rows])
+        except (KeyError, IndexError) as error:
+            raise InputError(
+                f"`rows` must be sample ids of {self.name}, such as {listing(self.samples.index, 3)}, or a "
+                f"true or false for each of its {len(self):,} samples."
+            ) from error
 
     def require_complete(self, values: pd.DataFrame) -> pd.DataFrame:
         """`values`, taken from this cohort, unless one of them is missing."""

@@ -23,7 +23,7 @@ NOTICE = "Written by scripts/build_r_exports.py from the Python source. Do not e
 # An AnnData object cannot cross to R, which has save_anndata and read_cohort for its files.
 PYTHON_ONLY = ("from_anndata", "to_anndata")
 R_ONLY = ("as_cohort", "as_roc", "install_pysepsis")
-GENERICS = r"as\.data\.frame|coef|plot|predict|print|summary|\$|\$<-|\[\[<-"
+GENERICS = r"as\.data\.frame|coef|plot|predict|print|subset|summary|\$|\$<-|\[\[?<-"
 R_WORDS = {
     "None": "NULL",
     "True": "TRUE",

@@ -22,7 +22,7 @@ function(folder) {
 
 
 @cache
-def start() -> Callable[[list[Any]], list[bytes]]:
+def start() -> Callable[[list[Any]], list[bytearray]]:
     """Start R, once, and return the function that passes parts to its `bridge_dispatch`."""
     from rpy2 import rinterface
     from rpy2.rinterface_lib import embedded, openrlib
@@ -38,12 +38,12 @@ def start() -> Callable[[list[Any]], list[bytes]]:
     if not callable(dispatch):
         raise ImportError("the R package jsonlite is missing")
 
-    def exchange(parts: list[Any]) -> list[bytes]:
+    def exchange(parts: list[Any]) -> list[bytearray]:
         raws = [rinterface.ByteSexpVector.from_memoryview(memoryview(p).cast("B")) for p in parts]
         with _interruptible():
             reply = dispatch(rinterface.ListSexpVector(raws))
         # Raw vectors have no buffer of their own, and iterating over one costs a call for each byte.
-        return [bytes(openrlib.ffi.buffer(openrlib.RAW(raw.__sexp__._cdata), len(raw))) for raw in reply]
+        return [bytearray(openrlib.ffi.buffer(openrlib.RAW(raw.__sexp__._cdata), len(raw))) for raw in reply]
 
     return exchange
 

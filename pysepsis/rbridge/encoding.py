@@ -233,8 +233,8 @@ def _decode_vector(node: Node, parts: Sequence[Any]) -> Any:
             texts[np.frombuffer(parts[node["missing"]], np.int32)] = None
         return texts
     if kind in ("double", "datetime", "duration"):
-        # The copy owns its memory, which R's does not outlive, and has NumPy's quiet NaN for R's NA.
-        numbers = np.frombuffer(data, np.float64).copy()
+        # What comes from R is a bytearray of our own. R's NA becomes NumPy's quiet NaN.
+        numbers = np.frombuffer(data if isinstance(data, bytearray) else bytearray(data), np.float64)
         numbers[np.isnan(numbers)] = np.nan
         convert = {"datetime": pd.to_datetime, "duration": pd.to_timedelta}.get(kind)
         return convert(np.round(numbers * 1e6), unit="us").array if convert else numbers

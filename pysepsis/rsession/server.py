@@ -35,10 +35,10 @@ def serve(parts: Sequence[Any]) -> list[bytearray]:
             return reply(value=value, visible=not isinstance(value, Path))
         except KeyboardInterrupt:
             return reply(interrupted=True)
-        except InputError as error:
-            return reply(kind="input", error=str(error))
         except rbridge.RError as error:
             return reply(kind="r", error=str(error))
+        except InputError as error:
+            return reply(kind="input", error=str(error))
         except Exception as error:
             return reply(kind="python", error=f"{type(error).__name__}: {error}")
 

@@ -98,7 +98,7 @@ def analyze_survival(
     by
         The markers: genes, or columns such as a score or an endotype. Each is analysed by itself.
     time
-        The column of follow-up times.
+        The column of follow-up times. Differences of dates count in days.
     event
         The column that says how follow-up ended.
     case

@@ -86,6 +86,9 @@ def as_variable(column: pd.Series, where: str, codes: bool = False) -> pd.Series
 
 
 def follow_up(column: pd.Series, where: str) -> pd.Series:
+    """Times as numbers. Differences of dates count in days."""
+    if column.dtype.kind == "m":
+        column = column / pd.Timedelta(days=1)
     if column.dtype.kind not in "iuf":
         text = column[pd.to_numeric(column.astype("str"), errors="coerce").isna()].dropna()
         shown = f", such as {text.iloc[0]!r} for {text.index[0]}" if len(text) else ""

@@ -73,6 +73,8 @@ def line_up(
 ) -> Scored:
     """What has sample ids is matched by them; anything else is taken in order."""
     columns = _columns(scores, "score")
+    if isinstance(truth, pd.DataFrame) and truth.shape[1] == 1:
+        truth = truth.iloc[:, 0]
     if isinstance(truth, Mapping):
         if paired or any(extra is not None for extra in (cohort, patient, covariates, between)):
             raise InputError(
