@@ -9,8 +9,8 @@ import pandas as pd
 from pysepsis.cohort import Cohort
 from pysepsis.errors import InputError
 from pysepsis.maxlogistic.model import Factor, MaxLogisticModel, as_logs
-from pysepsis.maxlogistic.scaling import geometric_mean, sample_weights, z_scores
-from pysepsis.maxlogistic.sites import Moments, Shift, Site
+from pysepsis.maxlogistic.scaling import sample_weights, z_scores
+from pysepsis.maxlogistic.sites import Moments, Shift, Site, geometric_mean
 from pysepsis.maxlogistic.training import Panel
 from pysepsis.outcome import get_column, tidy_levels
 from pysepsis.stats.auc import class_sizes
@@ -111,10 +111,8 @@ class Dataset:
 
 def _moments(logs: np.ndarray, design: Design) -> np.ndarray:
     """Centres and spreads of one cohort: with its classes balanced, and of its controls."""
-    weight, values = sample_weights(design), np.ascontiguousarray(logs.T)
+    weight, values = sample_weights(design), logs.T
     groups = np.arange(len(weight)), np.flatnonzero(~design.truth)
-    both, controls = (
-        np.vstack(z_scores(values, rows, weight[rows], np.array([0, len(rows)]))[1:]) for rows in groups
-    )
+    both, controls = (z_scores(values, rows, weight[rows], np.array([0, len(rows)]))[:, 0] for rows in groups)
     # A linear gene can be zero in every control, or in every sample, and then has no logarithm.
     return np.nan_to_num([both, np.where(np.isnan(controls[0]), both, controls)])

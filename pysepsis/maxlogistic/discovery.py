@@ -22,6 +22,7 @@ from pysepsis.maxlogistic.refit import calibrate
 from pysepsis.maxlogistic.results import Discovery
 from pysepsis.maxlogistic.rules import critical_rules, rule_thresholds
 from pysepsis.maxlogistic.search import Limits
+from pysepsis.maxlogistic.sketch import sketch_of
 from pysepsis.maxlogistic.tuning import FEWEST_PATIENTS, MOST_FOLDS, Nested, Study, fold_count
 from pysepsis.outcome import Levels, as_levels, cases_and_controls
 from pysepsis.parallel import workers
@@ -145,7 +146,8 @@ def discover_panel(
     recipe = Recipe(
         limits, selection, selection != "paper", pooled, single or by_cohort, model_scale == "log2"
     )
-    study = Study(data.values, design, recipe, "cohort" if by_cohort else fold_count(design, folds))
+    sketch = sketch_of(data.values, design.cohort)
+    study = Study(data.values, design, recipe, "cohort" if by_cohort else fold_count(design, folds), sketch)
     with workers(jobs, scheduler):
         nested = study.nest(seed, label="Searching for genes")
         parts = _describe(data, study, nested, prevalence, seed)

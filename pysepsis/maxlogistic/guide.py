@@ -11,9 +11,12 @@ import numpy as np
 from scipy.special import ndtr
 
 from pysepsis.maxlogistic.moves import Problem
+from pysepsis.maxlogistic.scaling import Scaled
+from pysepsis.maxlogistic.sketch import Screen
 from pysepsis.stats.multiplicity import benjamini_hochberg
 
-_GENES = 100
+# A sketch lists more genes than are wanted, since its order is only nearly right.
+_GENES, _LISTED = 100, 128
 _FALSE_DISCOVERY_RATE = 0.05
 # The penalty is the Bayesian one if the genes together explain this share of the labels' variance.
 _EXPLAINED = 0.3
@@ -32,26 +35,29 @@ class Guide(NamedTuple):
     gain: np.ndarray
 
 
-def build_guide(problem: Problem, forced: tuple[int, ...], worth: float, spread: np.ndarray | None) -> Guide:
+def build_guide(
+    problem: Problem, scaled: Scaled, screen: Screen | None, forced: np.ndarray, worth: float, log2: bool
+) -> Guide:
     """Fit the ridge. `worth` is the effective sample size, and the forced genes come first.
 
     Only genes with a clear effect of their own take part, so that a sparse signal is not padded with
-    noise. Given `spread`, the cohorts × genes of SDs in log2, the penalties act per doubling and not
+    noise. Given `log2` values, the penalties act per doubling and not
     per SD: they stand for another platform's noise, which a large fold change survives best.
     """
     weight = problem.weight / problem.weight.sum()
     contrast = weight * (problem.target - weight @ problem.target)
-    association = np.abs(problem.z[:-1] @ contrast.astype(np.float32))
-    top = np.argpartition(-association, min(_GENES, len(association)) - 1)[:_GENES]
-    top = top[np.argsort(-association[top])]
-    correlation = association[top] / np.sqrt(contrast @ problem.target)
-    top = top[: _discoveries(correlation, problem.weight.sum(), len(association))]
+    pull, count = contrast.astype(np.float32), len(scaled.values)
+    top = screen.shortlist(problem, pull[None], _LISTED)[0] if screen else np.arange(count)
+    association = np.abs(problem.z[top] @ pull)
+    order = np.lexsort((scaled.genes[top], -association))[:_GENES]
+    correlation = association[order] / np.sqrt(contrast @ problem.target)
+    top = top[order[: _discoveries(correlation, problem.weight.sum(), count)]]
     # Genes that share a probe have the very same values, and the shrinkage would reward taking both.
-    top = np.array(list({problem.z[gene].tobytes(): gene for gene in top[::-1]}.values()))
-    rows = np.concatenate([forced, np.setdiff1d(top, forced), [len(association)]]).astype(int)
+    distinct = {problem.z[place].tobytes(): place for place in top[::-1].tolist()}
+    rows = np.array([*forced, *sorted({*distinct.values()} - {*forced}), count])
     gain = np.ones(len(rows), np.float32)
-    if spread is not None:
-        logs = np.log(spread[:, rows[:-1]]).mean(axis=0)
+    if log2:
+        logs = np.log(scaled.spread[:, rows[:-1]]).mean(axis=0)
         gain[:-1] = np.exp(logs - logs.mean())
     genes = (problem.z[rows] * gain[:, None])[:-1].astype(float)
     penalty = len(genes) * (1 - _EXPLAINED) / (worth * _EXPLAINED)

@@ -89,26 +89,6 @@ def residuals(problem: Problem, terms: np.ndarray, beta: np.ndarray, pull: np.nd
                     pull[j, start + i] = w[i] * (y[i] * (1 - risk[i]) - (1 - y[i]) * missed / controls)
 
 
-@fast_kernel
-def strongest(gradient: np.ndarray, count: int) -> np.ndarray:
-    """Columns with the `count` largest magnitudes in each row, largest first."""
-    top = np.zeros((len(gradient), count), np.int64)
-    size = np.empty(count, np.float32)
-    for r in range(len(gradient)):
-        size.fill(-1.0)
-        floor = size[0]
-        for gene in range(gradient.shape[1]):
-            value = abs(gradient[r, gene])
-            if value > floor:
-                place = count - 1
-                while place and size[place - 1] < value:
-                    size[place], top[r, place] = size[place - 1], top[r, place - 1]
-                    place -= 1
-                size[place], top[r, place] = value, gene
-                floor = size[count - 1]
-    return top
-
-
 @inner_kernel
 def appraise(
     problem: Problem, terms: np.ndarray, beta: np.ndarray, pull: np.ndarray, shortlist: np.ndarray

@@ -13,7 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pysepsis.maxlogistic.beams import Bounds, Models, expand, offer, pending
-from pysepsis.maxlogistic.moves import Problem, strongest
+from pysepsis.maxlogistic.moves import Problem
+from pysepsis.maxlogistic.ranking import shortlist
+from pysepsis.maxlogistic.sketch import Screen
 
 _SHORTLIST = 24
 
@@ -42,8 +44,14 @@ class Candidate(NamedTuple):
     beta: np.ndarray
 
 
-def search(problem: Problem, limits: Limits, each: int | None = None) -> list[Candidate]:
-    """Return the models fitted within the limits, lowest loss first: all, or the best `each` of a size."""
+def search(
+    problem: Problem, limits: Limits, each: int | None = None, screen: Screen | None = None
+) -> list[Candidate]:
+    """Return the models fitted within the limits, lowest loss first: all, or the best `each` of a size.
+
+    A `screen` fills in the problem's genes as the search comes to them.
+    """
+    listed = screen.shortlist if screen else shortlist
     models = Models.empty(256, (limits.max_genes + 2) * limits.max_factors, len(problem.bounds) - 1)
     beams = np.full((limits.max_genes + 2, limits.max_factors + 1, limits.beam), -1)
     bounds = Bounds(limits.max_genes, limits.max_factor_genes, np.array(limits.forced, np.int64))
@@ -56,10 +64,8 @@ def search(problem: Problem, limits: Limits, each: int | None = None) -> list[Ca
         if not len(parents):
             break
         models = models.with_room(count + (len(pull) + len(parents)) * (limits.beam + 2))
-        done, count = (
-            count,
-            expand(problem, bounds, models, beams, count, parents, rows, pull, _screen(problem, pull)),
-        )
+        offered = listed(problem, pull, _SHORTLIST)
+        done, count = count, expand(problem, bounds, models, beams, count, parents, rows, pull, offered)
     found, taken, shapes = [], Counter[tuple[int, int]](), models.shape[:count].tolist()
     for model in models.loss[:count].argsort(kind="stable").tolist():
         genes, factors, size = shapes[model]
@@ -69,13 +75,3 @@ def search(problem: Problem, limits: Limits, each: int | None = None) -> list[Ca
                 Candidate((genes, factors), models.terms[model, :size], models.beta[model, :, :size])
             )
     return found
-
-
-def _screen(problem: Problem, pull: np.ndarray) -> np.ndarray:
-    """For each row of residuals, the genes that follow it most closely."""
-    genes, blocks = problem.z[:-1], list(map(slice, problem.bounds[:-1], problem.bounds[1:]))
-    if len(blocks) == 1:
-        gradient = pull @ genes.T
-    else:
-        gradient = sum((pull[:, block] @ genes[:, block].T) ** 2 for block in blocks)
-    return strongest(gradient, min(_SHORTLIST, len(genes)))

@@ -8,13 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pysepsis.maxlogistic.scaling import geometric_mean
 from pysepsis.stats.digests import sample_digests
 
 # A value this many doublings beyond all of a site's samples was not measured the same way.
 _FAR = 4.0
 # Nor was a batch of this size, if it puts at least this share of one gene's values to one side of them.
 _BATCH, _DISPLACED = 8, 0.4
+
+
+def geometric_mean(values: np.ndarray, axis: int | None = None) -> np.ndarray:
+    return np.exp(np.log(values).mean(axis=axis))
 
 
 @dataclass(frozen=True)

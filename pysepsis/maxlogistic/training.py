@@ -9,8 +9,10 @@ import numpy as np
 from pysepsis.maxlogistic.guide import Guide, build_guide
 from pysepsis.maxlogistic.moves import Problem, fit_terms
 from pysepsis.maxlogistic.recipe import Recipe
-from pysepsis.maxlogistic.scaling import geometric_mean, sample_weights, standardise, temper
+from pysepsis.maxlogistic.scaling import Scaled, sample_weights, temper
 from pysepsis.maxlogistic.search import Candidate, search
+from pysepsis.maxlogistic.sites import geometric_mean
+from pysepsis.maxlogistic.sketch import Screen, Sketch
 from pysepsis.stats.auc import roc_points
 from pysepsis.stats.validation import Design
 
@@ -78,14 +80,22 @@ class Training:
     """
 
     def __init__(
-        self, values: np.ndarray, rows: np.ndarray, design: Design, recipe: Recipe, cohorts: int = 1
+        self,
+        values: np.ndarray,
+        rows: np.ndarray,
+        design: Design,
+        recipe: Recipe,
+        cohorts: int,
+        sketch: Sketch | None,
     ) -> None:
         self.values, self.rows, self.design, self.recipe = values, rows, design, recipe
         weight = sample_weights(design, recipe.balanced)
         bounds = design.cohort.searchsorted(np.arange(cohorts + 1))
-        z, self.centre, self.spread = standardise(values, rows, weight, bounds)
+        self._scaled = Scaled(values, rows, weight, bounds)
+        self._screen = sketch and Screen(sketch, self._scaled)
+        self._forced = self._scaled.places(np.array(recipe.limits.forced, int))
         tempered, self.worth = temper(weight, design.cohort)
-        self.separate = Problem(z, design.truth.astype(float), weight, bounds, recipe.penalty)
+        self.separate = Problem(self._scaled.z, design.truth.astype(float), weight, bounds, recipe.penalty)
         self.pooled = self.separate._replace(weight=tempered, bounds=bounds[[0, -1]])
 
     def path(self) -> dict[Cell, Panel]:
@@ -105,47 +115,40 @@ class Training:
     def candidates(self, kind: str, each: int | None = None) -> list[Candidate]:
         """What that kind of search fitted, best first: all, or at least the best `each` of a size."""
         limits, problem = self.recipe.limits, self.pooled if self.recipe.pooled else self.separate
-        if kind != "direct":
-            limits = replace(limits, forced=tuple(range(len(limits.forced))))
+        forced, screen = (
+            (self._forced, self._screen) if kind == "direct" else (range(len(self._forced)), None)
+        )
+        limits = replace(limits, forced=tuple(forced))
         if kind == "screened":
             problem = problem._replace(z=problem.z[self._guide.rows])
         if kind == "guided":
             limits, problem = replace(limits, max_factors=limits.fewest_factors), self._guide.problem
         if self.recipe.selection != "paper":
-            return search(problem, limits, each)
-        contenders = search(problem, limits, _CONTENDERS)
+            return search(problem, limits, each, screen)
+        contenders = search(problem, limits, _CONTENDERS, screen)
         return sorted(contenders, key=lambda c: (self.errors(self.finish(c, kind, shared=False)), c.size))
 
     @cached_property
     def _guide(self) -> Guide:
-        spread = self.spread if self.recipe.log2 else None
-        return build_guide(self.pooled, self.recipe.limits.forced, self.worth, spread)
+        return build_guide(
+            self.pooled, self._scaled, self._screen, self._forced, self.worth, self.recipe.log2
+        )
 
     def finish(self, candidate: Candidate, kind: str, shared: bool | None = None) -> Panel:
         """The candidate with its final coefficients."""
         shared = self.recipe.shared if shared is None else shared
-        terms, beta = candidate.terms.copy(), candidate.beta
+        terms, beta, places = candidate.terms.copy(), candidate.beta, candidate.terms[:, 1]
         if kind == "guided":
-            beta = beta * self._guide.gain[terms[:, 1]]
-        if kind != "direct":
-            terms[:, 1] = self._guide.rows[terms[:, 1]]
-        rows, terms[:, 1] = np.unique(terms[:, 1], return_inverse=True)
-        genes = rows[:-1]
-        start = Panel(genes, terms, beta, self.centre[:, genes], self.spread[:, genes])
-        keeps_direction = kind == "guided" and shared and start.size[1] == 1
-        return self._stretch(start) if keeps_direction else self.refit(start, shared)
+            beta = beta * self._guide.gain[places]
+        used = self._scaled.genes[places if kind == "direct" else self._guide.rows[places]]
+        genes = np.array(sorted(set(used.tolist())))
+        terms[:, 1] = genes.searchsorted(used)
+        stretch = kind == "guided" and shared and candidate.size[1] == 1
+        return self._fit(genes[:-1], terms, beta, shared, stretch)
 
     def refit(self, start: Panel, shared: bool) -> Panel:
         """The same terms, fitted to these samples from the coefficients of `start`."""
-        problem = self.pooled if shared else self.separate
-        problem = problem._replace(z=problem.z[np.append(start.genes, -1)])
-        blocks = len(problem.bounds) - 1
-        begin = start.beta if len(start.beta) == blocks else np.tile(start.beta.mean(axis=0), (blocks, 1))
-        beta = _polish(problem, start.terms, begin)
-        panel = Panel(
-            start.genes, start.terms, beta, self.centre[:, start.genes], self.spread[:, start.genes]
-        )
-        return self._fewest_errors(panel, problem.bounds) if self.recipe.selection == "paper" else panel
+        return self._fit(start.genes, start.terms, start.beta, shared)
 
     def score(self, panel: Panel) -> np.ndarray:
         """The training samples' own scores."""
@@ -154,16 +157,16 @@ class Training:
     def errors(self, panel: Panel) -> int:
         return int(np.count_nonzero((self.score(panel) > 0) != self.design.truth))
 
-    def _stretch(self, panel: Panel) -> Panel:
-        """Keep a single factor's direction, and fit its length and intercept to the labels."""
-        slopes = panel.matrix[0, 0, :-1]
-        slopes = slopes / max(float(np.linalg.norm(slopes)), 1e-12)
-        z = np.ones((2, len(self.rows)), np.float32)
-        z[0] = slopes @ self.pooled.z[panel.genes]
-        ((length, intercept),) = _polish(
-            self.pooled._replace(z=z), np.array([[0, 0], [0, 1]]), np.zeros((1, 2))
-        )
-        return panel._replace(beta=np.append(length * slopes, intercept)[None, panel.terms[:, 1]])
+    def _fit(
+        self, genes: np.ndarray, terms: np.ndarray, start: np.ndarray, shared: bool, stretch: bool = False
+    ) -> Panel:
+        scaled, problem = self._scaled, self.pooled if shared else self.separate
+        places, blocks = scaled.places(genes), len(problem.bounds) - 1
+        problem = problem._replace(z=scaled.z[[*places.tolist(), -1]])
+        start = start if len(start) == blocks else np.tile(start.mean(axis=0), (blocks, 1))
+        beta = (_stretch if stretch else _polish)(problem, terms, start)
+        panel = Panel(genes, terms, beta, scaled.centre[:, places], scaled.spread[:, places])
+        return self._fewest_errors(panel, problem.bounds) if self.recipe.selection == "paper" else panel
 
     def _fewest_errors(self, panel: Panel, bounds: np.ndarray) -> Panel:
         """Move each block's intercepts to the nearest cut-off that misclassifies fewest samples."""
@@ -180,6 +183,17 @@ class Training:
                     curve.threshold[right == right.max()], key=abs
                 )
         return panel._replace(beta=beta)
+
+
+def _stretch(problem: Problem, terms: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """Keep a single factor's direction, and fit its length and intercept to the labels."""
+    slopes = np.zeros(len(problem.z))
+    slopes[terms[:, 1]] = start[0]
+    slopes = slopes[:-1] / max(float(np.linalg.norm(slopes[:-1])), 1e-12)
+    z = np.ones((2, len(problem.target)), np.float32)
+    z[0] = slopes @ problem.z[:-1]
+    ((length, intercept),) = _polish(problem._replace(z=z), np.array([[0, 0], [0, 1]]), np.zeros((1, 2)))
+    return np.append(length * slopes, intercept)[None, terms[:, 1]]
 
 
 def _polish(problem: Problem, terms: np.ndarray, start: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from scipy.special import expit, stdtrit
 
 from pysepsis.maxlogistic.recipe import Recipe
 from pysepsis.maxlogistic.scaling import sample_weights, temper, z_scores
+from pysepsis.maxlogistic.sketch import Sketch
 from pysepsis.maxlogistic.training import Cell, Panel, Training
 from pysepsis.parallel import map_tasks
 from pysepsis.stats.auc import class_sizes
@@ -61,17 +62,18 @@ class Nested(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """Genes × samples, their design, and how to search and split them."""
+    """Genes × samples, their design, how to search and split them, and the sketch that a genome needs."""
 
     values: np.ndarray
     design: Design
     recipe: Recipe
     folds: int | Literal["cohort"]
+    sketch: Sketch | None = None
 
     def training(self, rows: np.ndarray | None = None) -> Training:
         rows = np.arange(len(self.design.truth)) if rows is None else rows
         cohorts = int(self.design.cohort.max()) + 1
-        return Training(self.values, rows, self.design.subset(rows), self.recipe, cohorts)
+        return Training(self.values, rows, self.design.subset(rows), self.recipe, cohorts, self.sketch)
 
     def tune(self, seed: int) -> Panel:
         """The panel on all samples, of the size that cross-validation prefers."""
@@ -111,7 +113,7 @@ class Study:
             weight = np.ones(len(test))
             if labelled:
                 weight = sample_weights(self.design.subset(test), self.recipe.balanced)
-            _, centre, spread = z_scores(self.values[genes], test, weight, bounds)
+            centre, spread = z_scores(self.values[genes], test, weight, bounds)
             places = [genes.searchsorted(panel.genes) for panel in panels]
             panels = [p.moved(centre[:, k], spread[:, k]) for p, k in zip(panels, places, strict=True)]
         scores = {
