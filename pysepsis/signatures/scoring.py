@@ -1,8 +1,9 @@
 """A signature's score for each sample, which depends on no other sample."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import ClassVar
 
 import numpy as np
@@ -127,22 +128,22 @@ def score_table(
     """
     found = match_genes(dict.fromkeys(gene for one in signatures for gene in one.genes), cohort.genes)
     narrow, scores, rows = _narrowed(cohort, found.values()), {}, []
+    ready = _complete_logs(narrow, found)
+
+    def score(one: Signature) -> np.ndarray | pd.Series:
+        if ready.keys() >= set(one.genes):
+            return _evaluate(narrow, one, {gene: ready[gene] for gene in one.genes})
+        empty = narrow.expression[[found[gene] for gene in one.genes if gene in found]].isna().any(axis=1)
+        return _score(narrow.subset(~empty) if gaps and 0 < empty.mean() < 1 else narrow, one, allow_missing)
+
     for one in signatures:
         missing = [gene for gene in one.genes if gene not in found]
         share, problem = 1 - len(missing) / len(one.genes), ""
         if skip and share < (LEAST_COVERAGE if allow_missing else 1):
             problem = "genes are missing"
         else:
-            empty = (
-                narrow.expression[[found[g] for g in one.genes if g in found]].isna().any(axis=1)
-                if gaps
-                else None
-            )
             try:
-                complete = (
-                    narrow if empty is None or empty.all() or not empty.any() else narrow.subset(~empty)
-                )
-                scores[one.name] = _score(complete, one, allow_missing)
+                scores[one.name] = score(one)
             except InputError as error:
                 if not skip:
                     raise
@@ -217,6 +218,15 @@ def _narrowed(cohort: Cohort, labels: Iterable[str]) -> Cohort:
     return replace(cohort, expression=cohort.expression[genes])
 
 
+def _complete_logs(cohort: Cohort, found: Mapping[str, str]) -> dict[str, np.ndarray]:
+    """The log2 values of each gene that has all of them, taken in one go for every signature."""
+    try:
+        logs = np.ascontiguousarray(cohort.log2(list(found.values())).to_numpy().T)
+    except InputError:
+        return {}
+    return dict(compress(zip(found, logs, strict=True), ~np.isnan(logs).any(axis=1)))
+
+
 def _score(cohort: Cohort, signature: Signature, allow_missing: bool) -> pd.Series:
     remedy = "Score the others with `allow_missing`, or find a stand-in with `pysepsis substitute`."
     values = select_genes_of(
@@ -231,11 +241,15 @@ def _score(cohort: Cohort, signature: Signature, allow_missing: bool) -> pd.Seri
         )
     kept = signature.without(missing) if missing else signature
     log2 = dict(zip(values.columns, np.ascontiguousarray(values.to_numpy().T), strict=True))
-    _refuse_synonyms(kept, log2)
-    _require_positive(cohort, kept, log2)
-    score = pd.Series(kept.evaluate(log2), values.index, name=signature.name)
+    score = pd.Series(_evaluate(cohort, kept, log2), values.index, name=signature.name)
     score.attrs["missing_genes"] = missing
     return score
+
+
+def _evaluate(cohort: Cohort, signature: Signature, log2: dict[str, np.ndarray]) -> np.ndarray:
+    _refuse_synonyms(signature, log2)
+    _require_positive(cohort, signature, log2)
+    return signature.evaluate(log2)
 
 
 def _refuse_synonyms(signature: Signature, log2: dict[str, np.ndarray]) -> None:
