@@ -10,8 +10,8 @@ from pysepsis.errors import InputError
 from pysepsis.genes.list_enrichment import enrich_lists
 from pysepsis.genes.ontology import GeneSets
 from pysepsis.parallel import map_tasks
+from pysepsis.stats.centring import centre
 from pysepsis.stats.meta import hedges_g
-from pysepsis.stats.pca import centre
 from pysepsis.stats.validation import permutation_p_value
 
 POOLED = "Pooled discovery"

@@ -15,6 +15,11 @@ class Balanced(NamedTuple):
     truth: np.ndarray
     weights: np.ndarray
 
+    @property
+    def prior(self) -> np.ndarray:
+        """Each class's share of the weight."""
+        return np.bincount(self.truth, self.weights) / self.weights.sum()
+
 
 def even_weights(truth: np.ndarray, strata: np.ndarray) -> np.ndarray:
     """The least weights, from 1 up, that give every class one total and share it equally among its strata."""
@@ -24,25 +29,32 @@ def even_weights(truth: np.ndarray, strata: np.ndarray) -> np.ndarray:
     return (filled * sizes.max(axis=1)).max() / filled[truth] / sizes[truth, strata]
 
 
-def balance(values: np.ndarray, truth: np.ndarray, strata: np.ndarray, method: str, seed: int) -> Balanced:
-    """`truth` and `strata` are codes from 0."""
-    if method == "none":
-        return Balanced(values, truth, np.ones(len(truth)))
-    wanted = even_weights(truth, strata)
-    if method == "weights":
-        return Balanced(values, truth, wanted)
-    rng, cell = np.random.default_rng(seed), truth * (strata.max() + 1) + strata
-    copies, made, labels = np.ones(len(truth)), [values], [truth]
+def balance(
+    values: np.ndarray,
+    truth: np.ndarray,
+    strata: np.ndarray,
+    method: str,
+    seed: int,
+    train: np.ndarray | slice = slice(None),
+) -> Balanced:
+    """`truth` and `strata` are codes from 0. Rows outside `train` play no part, and get no weight."""
+    weights, train = np.zeros(len(truth)), np.arange(len(truth))[train]
+    wanted = even_weights(truth[train], strata[train])
+    weights[train] = wanted if method == "weights" else 1
+    if method in ("none", "weights"):
+        return Balanced(values, truth, weights)
+    rng, cell = np.random.default_rng(seed), (truth * (strata.max() + 1) + strata)[train]
+    made, labels = [values], [truth]
     for code in np.unique(cell):
-        rows = np.flatnonzero(cell == code)
-        drawn = rng.integers(len(rows), size=round(wanted[rows].sum()) - len(rows))
+        rows = train[cell == code]
+        drawn = rng.integers(len(rows), size=round(wanted[cell == code].sum()) - len(rows))
         if method == "upsample" or len(rows) == 1:
-            np.add.at(copies, rows[drawn], 1)
+            np.add.at(weights, rows[drawn], 1)
         elif len(drawn):
             made.append(_between_neighbours(values[rows], drawn, rng))
             labels.append(truth[rows[drawn]])
     truth = np.concatenate(labels)
-    weights = np.pad(copies, (0, len(truth) - len(copies)), constant_values=1)
+    weights = np.pad(weights, (0, len(truth) - len(weights)), constant_values=1)
     return Balanced(np.vstack(made) if len(made) > 1 else values, truth, weights)
 
 

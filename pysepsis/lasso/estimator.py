@@ -48,7 +48,7 @@ class LassoClassifier(ClassifierMixin, BaseEstimator):
         seed = int(check_random_state(self.random_state).randint(2**31))
         samples = Samples(values, Design.of(truth), np.zeros_like(truth))
         data = samples.balanced(self.balance, seed)
-        tuned = tune(samples, data, recipe, seed)
+        [tuned] = tune(samples, data, [recipe], seed)
         step = tuned.steps[self.rule]
         self.genes_, self.penalty_ = tuned.path.chosen(step), float(tuned.path.penalties[step])
         self.logistic_ = refit(data, self.genes_)

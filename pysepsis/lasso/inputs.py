@@ -23,6 +23,8 @@ from pysepsis.outcome import (
 from pysepsis.stats.validation import Design
 
 FEWEST_PATIENTS, MOST_CLASSES = 5, 20
+# Each thread holds a training fold, at about ten bytes for each of the cohort's values.
+MOST_VALUES = 300_000_000
 # A column of numbers with no more values than this holds the codes of strata.
 _MOST_CODES = 5
 
@@ -85,7 +87,13 @@ def prepare(
     codes = class_codes(get_column(cohort.samples, outcome, where=cohort.name), list(levels.values()))
     notes = [f"Left out {(codes < 0).sum():,} samples of other or no {outcome}."] if (codes < 0).any() else []
     cohort, truth = cohort.subset(codes >= 0) if notes else cohort, codes[codes >= 0]
-    values = _complete(cohort.log2(_candidates(cohort, genes, exclude)), cohort.name, notes)
+    candidates = _candidates(cohort, genes, exclude)
+    if len(cohort) * (count := len(candidates or cohort.genes)) > MOST_VALUES:
+        raise InputError(
+            f"{cohort.name} has {len(cohort):,} samples of {count:,} genes, and the limit is {MOST_VALUES:,} "
+            "values. Give a `pool` of fewer genes."
+        )
+    values = _complete(cohort.log2(candidates), cohort.name, notes)
     matrix = np.ascontiguousarray(values.to_numpy())
     design = Design.of_cohorts([cohort], [truth], patient)
     sizes = pd.Series(design.patient).groupby(truth).nunique().set_axis(list(levels))

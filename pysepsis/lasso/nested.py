@@ -13,6 +13,9 @@ from pysepsis.lasso.performance import Performance, class_aucs, measure
 from pysepsis.lasso.recipe import Recipe, Samples, Tuned, by_class, class_scores, refit, sample_losses, tune
 from pysepsis.stats.validation import Design, Split, cross_validate, permute
 
+# Nobody reads an outer fold's coefficients, so they need fewer digits than the final fit's.
+_TOLERANCE = 1e-4
+
 
 class Prediction(NamedTuple):
     """One model's scores, calls and losses on some samples, and the columns that it uses."""
@@ -42,7 +45,7 @@ def logistic_predictions(
 
 
 def _penalised_prediction(tuned: Tuned, step: int, data: Balanced, test: np.ndarray) -> Prediction:
-    path, prior = tuned.path, np.bincount(data.truth, data.weights) / data.weights.sum()
+    path, prior = tuned.path, data.prior
     link = test[:, path.genes] @ path.coefficients[step] + path.intercepts[step]
     # The linear family's class is the one whose code lies nearest to the prediction.
     nearness = -((link - np.arange(len(prior))) ** 2) if path.family == "gaussian" else by_class(link)
@@ -92,8 +95,8 @@ def run_nested(
     def fit_predict(split: Split) -> Predictions:
         training, test, first = samples.training(split), samples.values[split.test], next(iter(recipes))
         data, made = training.balanced(recipes[first].balance, split.seed), {}
-        for name, recipe in recipes.items():
-            tuned = tune(training, data, recipe, split.seed)
+        fits = tune(training, data, list(recipes.values()), split.seed, tolerance=_TOLERANCE)
+        for name, tuned in zip(recipes, fits, strict=True):
             for rule, step in tuned.steps.items():
                 made[name, rule] = _penalised_prediction(tuned, step, data, test)
         return made | logistic_predictions(training, data, made[first, recipes[first].rule].genes, test)

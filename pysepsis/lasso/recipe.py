@@ -1,6 +1,8 @@
 """From a training set to its genes and their logistic model. Nothing here sees any other sample."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,14 +10,13 @@ from scipy.special import log_softmax, logsumexp
 
 from pysepsis.errors import InputError, check_choice, check_range
 from pysepsis.lasso.balancing import BALANCES, Balanced, balance, even_weights
-from pysepsis.lasso.solver import LassoPath, fit_path
+from pysepsis.lasso.features import Matrix
+from pysepsis.lasso.solver import LassoPath, fit_path, held_out_links
 from pysepsis.stats.validation import Design, Split, cross_validate
 
 RULES = ("min", "1se")
 # As in glmnet, one confident mistake cannot decide the penalty.
 _LEAST_LOG_PROBABILITY = np.log(1e-5)
-# Losses are compared to two or three digits, so the inner fits need no more.
-_INNER_TOLERANCE = 1e-2
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,8 @@ class Samples:
     def training(self, split: Split) -> "Samples":
         return Samples(self.values[split.train], split.design, self.strata[split.train])
 
-    def balanced(self, method: str, seed: int) -> Balanced:
-        return balance(self.values, self.design.truth, self.strata, method, seed)
+    def balanced(self, method: str, seed: int, train: np.ndarray | slice = slice(None)) -> Balanced:
+        return balance(self.values, self.design.truth, self.strata, method, seed, train)
 
 
 class Tuned(NamedTuple):
@@ -79,34 +80,56 @@ class Logistic(NamedTuple):
         return values @ self.coefficients + self.intercepts
 
 
-def tune(samples: Samples, data: Balanced, recipe: Recipe, seed: int, repeats: int = 1) -> Tuned:
-    """The path of the balanced `data`, with its penalty chosen as cv.glmnet does.
+def tune(
+    samples: Samples,
+    data: Balanced,
+    recipes: Sequence[Recipe],
+    seed: int,
+    repeats: int = 1,
+    tolerance: float = 1e-6,
+) -> list[Tuned]:
+    """Each recipe's path on the balanced `data`, with its penalty chosen as cv.glmnet does.
 
-    Each inner fold is split from the real samples and balanced afresh, so no copy tests its original.
+    The recipes share the first one's family, balance and folds. Each inner fold is split from the real
+    samples and balanced afresh, so no copy tests its original.
     """
-    truth = samples.design.truth
-    family = "gaussian" if recipe.family == "linear" else logistic_family(truth)
-    fixed = None if recipe.penalty is None else recipe.penalty * np.geomspace(10, 1, 20)
-    path = fit_path(data.values, data.truth, family, mix=recipe.mix, weights=data.weights, penalties=fixed)
-    if fixed is not None:
-        unknown = np.full(len(fixed), np.nan)
-        return Tuned(path, unknown, unknown, dict.fromkeys(RULES, len(fixed) - 1))
-    weight = np.ones(len(truth)) if recipe.balance == "none" else even_weights(truth, np.zeros_like(truth))
+    truth, first, matrix = samples.design.truth, recipes[0], Matrix.of(data.values)
+    family = "gaussian" if first.family == "linear" else logistic_family(truth)
+    fit = partial(fit_path, matrix, data.truth, family, weights=data.weights, tolerance=tolerance)
+    paths = {
+        one: fit(mix=one.mix, penalties=one.penalty and one.penalty * np.geomspace(10, 1, 20))
+        for one in recipes
+    }
+    grids = {recipe: path.penalties for recipe, path in paths.items() if recipe.penalty is None}
+    weight = np.ones(len(truth)) if first.balance == "none" else even_weights(truth, np.zeros_like(truth))
 
-    def fold_loss(split: Split) -> np.ndarray:
-        values, labels, weights = samples.training(split).balanced(recipe.balance, split.seed)
-        settings = {"mix": recipe.mix, "tolerance": _INNER_TOLERANCE}
-        fit = fit_path(values, labels, family, weights=weights, penalties=path.penalties, **settings)  # type: ignore[arg-type]
-        losses = sample_losses(family, fit.link(samples.values[split.test]), truth[split.test])
-        return np.average(losses, axis=1, weights=weight[split.test])
+    def fold_losses(split: Split) -> dict[Recipe, np.ndarray]:
+        values, labels, weights = samples.balanced(first.balance, split.seed, split.train)
+        # Only SMOTE makes new rows. Otherwise the folds differ in nothing but their weights.
+        own, losses = matrix if values is data.values else Matrix.of(values), {}
+        for recipe, grid in grids.items():
+            link = held_out_links(own, labels, family, recipe.mix, weights, grid, split.test)
+            losses[recipe] = np.average(sample_losses(family, link, truth[split.test]), 1, weight[split.test])
+        return losses
 
-    done = cross_validate(fold_loss, samples.design, folds=recipe.folds, repeats=repeats, seed=seed)
-    losses, sizes = np.array([loss for _, loss in done]), [weight[split.test].sum() for split, _ in done]
-    loss = np.average(losses, axis=0, weights=sizes)
-    se = np.sqrt(np.average((losses - loss) ** 2, axis=0, weights=sizes) / (len(done) / repeats - 1))
-    allowed = np.where(gene_counts(path) <= (recipe.max_genes or np.inf), loss, np.inf)
-    best = int(allowed.argmin())
-    return Tuned(path, loss, se, {"min": best, "1se": int(np.argmax(allowed <= loss[best] + se[best]))})
+    def tuned(recipe: Recipe, path: LassoPath) -> Tuned:
+        if recipe not in grids:
+            unknown = np.full(len(path.penalties), np.nan)
+            return Tuned(path, unknown, unknown, dict.fromkeys(RULES, len(unknown) - 1))
+        losses = np.array([by_recipe[recipe] for _, by_recipe in done])
+        sizes = [weight[split.test].sum() for split, _ in done]
+        loss = np.average(losses, axis=0, weights=sizes)
+        se = np.sqrt(np.average((losses - loss) ** 2, axis=0, weights=sizes) / (len(done) / repeats - 1))
+        allowed = np.where(gene_counts(path) <= recipe.max_genes, loss, np.inf) if recipe.max_genes else loss
+        best = int(allowed.argmin())
+        return Tuned(path, loss, se, {"min": best, "1se": int(np.argmax(allowed <= loss[best] + se[best]))})
+
+    done = (
+        cross_validate(fold_losses, samples.design, folds=first.folds, repeats=repeats, seed=seed)
+        if grids
+        else []
+    )
+    return [tuned(recipe, paths[recipe]) for recipe in recipes]
 
 
 def logistic_family(truth: np.ndarray) -> str:
@@ -135,7 +158,7 @@ def refit(data: Balanced, genes: np.ndarray) -> Logistic:
 
     Chosen genes nearly always separate their own samples, so each coefficient gets a standard normal prior.
     """
-    prior = np.bincount(data.truth, data.weights) / data.weights.sum()
+    prior = data.prior
     coefficients = np.zeros((len(genes), len(prior)))
     if not len(genes):
         return Logistic(coefficients, np.log(prior), prior)

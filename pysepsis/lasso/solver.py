@@ -5,19 +5,22 @@ over the standardised genes. In the multinomial family a gene's β is its vector
 it enters for all of them or for none.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, softmax
 
 from pysepsis.errors import InputError, check_choice, check_range
-from pysepsis.lasso.descent import descend, standardise
+from pysepsis.lasso.features import Features, Matrix
+from pysepsis.lasso.walk import Problem, walk
 
 FAMILIES = ("binomial", "multinomial", "gaussian")
 # Ridge has no penalty that empties the model, so its path starts where this mix's would.
 _LEAST_MIX = 1e-3
 _SATURATED = 0.999
+# Held-out losses are compared to two or three digits, so their fits need no more.
+_ROUGH = 2e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +56,7 @@ class LassoPath:
 
 
 def fit_path(
-    values: np.ndarray,
+    values: np.ndarray | Matrix,
     truth: ArrayLike,
     family: str = "binomial",
     *,
@@ -70,52 +73,58 @@ def fit_path(
     """
     check_choice("family", family, FAMILIES)
     check_range("mix", mix, 0, 1)
-    w = np.ones(len(values)) if weights is None else np.asarray(weights, float)
+    matrix = values if isinstance(values, Matrix) else Matrix.of(values)
+    w = np.ones(matrix.centred.shape[1]) if weights is None else np.asarray(weights, float)
     if not (w >= 0).all() or not 0 < w.sum() < np.inf:
         raise InputError("`weights` must be finite, not negative, and not all zero.")
-    used = slice(None) if w.all() else w > 0
-    w = w[used] / w.sum()
-    y, start, unit = _response(np.asarray(truth)[used], family, w)
-    x = np.ones((1 + values.shape[1], len(w)))
-    x[1:] = values[used].T
-    mean, sd = standardise(x, w)
-    if not np.isfinite(sd).all():
-        raise InputError("A penalised fit needs finite values, with none missing.")
+    features = Features.standardised(matrix.centred, w)
+    y, start, unit = _response(np.asarray(truth)[features.used], family, features.w)
+    problem = Problem(features, y, family != "gaussian", float(mix))
     if penalties is None:
-        gradient = np.linalg.norm(x[1:] @ (w * (y - (y @ w)[:, None])).T, axis=1)
-        # The margin keeps rounding from letting a gene in at the first step.
-        largest = (gradient.max() or 1.0) * unit / max(mix, _LEAST_MIX) * (1 + 1e-9)
-        grid = largest * np.geomspace(1, 0.01 if len(w) < len(x) - 1 else 1e-4, steps)
+        grid = unit * _largest_penalty(problem) * np.geomspace(1, 0.01 if features.wide else 1e-4, steps)
     else:
         grid = np.array(penalties, float, ndmin=1)
         if not (grid > 0).all() or (np.diff(grid) > 0).any():
             raise InputError("`penalties` must be positive, from the largest to the smallest.")
-
-    rotation = None
-    if mix == 0:
-        # Ridge is the same in any orthonormal basis, and the samples span a small one.
-        squares, vectors = np.linalg.eigh(x[1:].T @ x[1:])
-        kept = squares > 1e-10 * squares[-1]
-        standardised, rotation = x[1:], vectors[:, kept] / np.sqrt(squares[kept])
-        x = np.vstack([x[0], (vectors[:, kept] * np.sqrt(squares[kept])).T]).copy()
-    beta, slots, out = np.zeros((len(x), len(y))), np.full(len(x), -1), np.zeros((len(x), len(grid), len(y)))
-    beta[0], enough = start, _SATURATED if penalties is None else np.inf
-    explained = descend(
-        x, y, w, family != "gaussian", beta, grid / unit, float(mix), tolerance, enough, slots, out
+    if rotate := mix == 0 and features.wide:
+        axes, shares = features.rotated(np.float64)
+        problem = replace(problem, features=axes)
+    genes, betas, losses = walk(
+        problem, start, grid / unit, tolerance, _SATURATED if penalties is None else 1
     )
-    if np.isnan(explained[-1]):
-        raise InputError(
-            f"The fit does not converge at the penalty {grid[len(explained) - 1]:.3g}. Use larger ones."
-        )
+    slopes = unit * betas[:, 1:]
+    if rotate:
+        slopes = features.unrotated(np.tensordot(shares[:, genes], slopes, (1, 1))).swapaxes(0, 1)
+        genes = np.arange(len(matrix.centred))
+    slopes *= features.scale[genes, None]
+    intercepts = unit * betas[:, 0] - (matrix.offset + features.mean)[genes] @ slopes
+    return LassoPath(family, grid[: len(losses)], genes, slopes, intercepts, 1 - losses)
 
-    genes = np.flatnonzero(slots[1:] >= 0)
-    fitted = out[slots[1 + genes], : len(explained)]
-    if rotation is not None:
-        by_sample = np.tensordot(rotation[:, genes], fitted, 1)
-        fitted, genes = np.tensordot(standardised, by_sample, 1), np.arange(len(standardised))
-    coefficients = (fitted * (unit / sd[1 + genes])[:, None, None]).swapaxes(0, 1)
-    intercepts = unit * out[0, : len(explained)] - mean[1 + genes] @ coefficients
-    return LassoPath(family, grid[: len(explained)], genes, coefficients, intercepts, explained)
+
+def held_out_links(
+    matrix: Matrix,
+    truth: np.ndarray,
+    family: str,
+    mix: float,
+    weights: np.ndarray,
+    penalties: np.ndarray,
+    test: np.ndarray,
+) -> np.ndarray:
+    """As `fit_path` and then `link` of the `test` samples, which have no weight, but rougher and quicker."""
+    features = Features.standardised(matrix.centred, weights)
+    if mix == 0 and features.wide:
+        features, _ = features.rotated(np.float32)
+    y, start, unit = _response(truth[features.used], family, features.w)
+    problem = Problem(features, y, family != "gaussian", float(mix))
+    genes, betas, _ = walk(problem, start, penalties / unit, _ROUGH, 1)
+    return unit * replace(features, used=test).design(genes).T @ betas
+
+
+def _largest_penalty(problem: Problem) -> float:
+    residuals = problem.null_residuals()
+    first = problem.features.design(problem.features.gradients(residuals).argmax(axis=0, keepdims=True))[1]
+    # The margin keeps rounding from letting a gene in at the first step.
+    return float(np.linalg.norm(residuals @ first) or 1) / max(problem.mix, _LEAST_MIX) * (1 + 2e-7)
 
 
 def _response(truth: np.ndarray, family: str, w: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:

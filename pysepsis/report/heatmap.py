@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from pysepsis.report.roc_figures import short
 from pysepsis.report.style import DIVERGING, colours
-from pysepsis.stats.pca import centre
+from pysepsis.stats.centring import centre
 
 _MOST_NAMES = 60
 _LARGEST_Z = 2.5

@@ -13,7 +13,8 @@ from pysepsis.report.pca_figure import draw_pca
 from pysepsis.report.roc_figures import draw_roc_points, short, with_interval
 from pysepsis.report.style import DIVERGING, FAINT, INK, MUTED, PAGE, PALETTE, colours
 from pysepsis.stats.auc import roc_points
-from pysepsis.stats.pca import centre, principal_components
+from pysepsis.stats.centring import centre
+from pysepsis.stats.pca import principal_components
 from pysepsis.workflows.lasso_result import GeneSelection
 
 _MOST_NAMES, _MOST_VIOLINS = 60, 8

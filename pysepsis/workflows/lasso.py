@@ -169,7 +169,7 @@ def select_genes(
     with workers(jobs, scheduler):
         nested = run_nested(samples, recipes, folds, repeats, seed)
         data = samples.balanced(balance, seed)
-        tuned = tune(samples, data, recipe, seed, repeats)
+        [tuned] = tune(samples, data, [recipe], seed, repeats)
         shuffled = shuffled_aucs(samples, recipe, folds, repeats, permutations, seed)
     step, stability = tuned.steps[rule], pd.Series(nested.stability(len(training.genes)), training.genes)
     chosen, penalised = _ranked(tuned, step, training, stability)

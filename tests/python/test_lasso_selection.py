@@ -83,7 +83,7 @@ def test_tuning_equals_cv_glmnet(rscript, tmp_path):
     if not rbridge.package_version("glmnet"):
         pytest.skip("needs glmnet")
     samples, fold = samples_of(cohort(effect=1.2)), np.zeros(72)
-    tuned = tune(samples, samples.balanced("none", 0), Recipe(folds=5), 0)
+    [tuned] = tune(samples, samples.balanced("none", 0), [Recipe(folds=5)], 0)
     for number, split in enumerate(make_splits(samples.design), 1):
         fold[split.test] = number
     np.savetxt(tmp_path / "data", np.column_stack([samples.design.truth, fold, samples.values]))

@@ -3,7 +3,9 @@ import pytest
 
 from pysepsis import rbridge
 from pysepsis.errors import InputError
-from pysepsis.lasso.solver import FAMILIES, fit_path
+from pysepsis.lasso import walk
+from pysepsis.lasso.features import Matrix
+from pysepsis.lasso.solver import FAMILIES, fit_path, held_out_links
 
 MIXES = (1, 0.4, 0)
 
@@ -53,9 +55,13 @@ def test_paths_equal_converged_glmnet(rscript, tmp_path):
 @pytest.mark.parametrize("family", ["binomial", "multinomial"])
 @pytest.mark.parametrize("mix", MIXES)
 @pytest.mark.parametrize(("samples", "genes"), [(30, 400), (90, 8)])
-def test_every_gene_meets_the_conditions_of_an_optimum(family, mix, samples, genes):
+@pytest.mark.parametrize("penalties", [None, [1, 0.1, 0.03, 0.001]])
+def test_every_gene_meets_the_conditions_of_an_optimum(family, mix, samples, genes, penalties, monkeypatch):
+    # So short a list is sure to miss genes, which the pass over all of them must find.
+    monkeypatch.setattr(walk, "_SHORTLIST", 2)
+    monkeypatch.setattr(walk, "_FOR_EACH_CHOSEN", 1)
     values, truths, weights = problem(1, samples, genes)
-    path = fit_path(values, truths[family], family, mix=mix, weights=weights, penalties=[1, 0.1, 0.03, 0.001])
+    path = fit_path(values, truths[family], family, mix=mix, weights=weights, penalties=penalties)
     w = weights / weights.sum()
     sd = np.sqrt(w @ (values - w @ values) ** 2)
     y = truths[family][:, None] == (1 if family == "binomial" else np.arange(3))
@@ -64,8 +70,10 @@ def test_every_gene_meets_the_conditions_of_an_optimum(family, mix, samples, gen
         gradient = (w[:, None] * (values - w @ values) / sd).T @ (y - fitted) / penalty - (1 - mix) * beta
         size = np.linalg.norm(beta, axis=1, keepdims=True)
         active = size[:, 0] > 0
-        np.testing.assert_allclose(gradient[active], mix * beta[active] / size[active], atol=1e-4)
-        assert (np.linalg.norm(gradient[~active], axis=1) <= mix + 1e-4).all()
+        # Values are held to seven digits, which shows at the very smallest penalties.
+        slack = max(1e-4, 1e-7 / penalty)
+        np.testing.assert_allclose(gradient[active], mix * beta[active] / size[active], atol=slack)
+        assert (np.linalg.norm(gradient[~active], axis=1) <= mix + slack).all()
 
 
 def test_weights_count_as_copies_and_constant_genes_stay_out():
@@ -79,7 +87,19 @@ def test_weights_count_as_copies_and_constant_genes_stay_out():
     np.testing.assert_allclose(weighted.link(values), repeated.link(values), atol=2e-3)
     assert 9 not in weighted.genes
     assert not len(weighted.chosen(0))
-    assert not len(fit_path(np.ones((45, 3)), truths["binomial"]).genes)
+    for genes, mix in ((3, 1), (3, 0), (500, 1), (500, 0)):
+        assert not fit_path(np.ones((45, genes)), truths["binomial"], mix=mix).coefficients.any()
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("mix", MIXES)
+def test_a_fold_made_by_weights_equals_a_fit_without_its_test_samples(family, mix):
+    values, truths, weights = problem(genes=600)
+    train, test = np.arange(9, 45), np.arange(9)
+    values[train, 20], weights[test] = 5.1, 0
+    path = fit_path(values[train], truths[family][train], family, mix=mix, weights=weights[train])
+    links = held_out_links(Matrix.of(values), truths[family], family, mix, weights, path.penalties, test)
+    assert np.abs(links - path.link(values[test])).mean() < 0.01 * links.std()
 
 
 def test_paths_converge_where_correlated_genes_separate_the_classes():
