@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pysepsis.maxlogistic.coefficients import fast_kernel, inner_kernel
+from pysepsis.maxlogistic.coefficients import fast_kernel, inner_kernel, kernel_part
 from pysepsis.maxlogistic.moves import Problem, appraise, fit_terms, residuals
 
 _TOLERANCE = 0.1
@@ -19,12 +19,19 @@ _OPTIMISM = 2.0
 _TERM_COST = 2.0
 
 
+# A parent's residuals are the rows from `start` to `stop`.
+_PARENT = np.dtype([(name, np.int64) for name in ("model", "start", "stop")])
+# A move adds `gene` to `factor`, or drops `term`; -1 stands for none. Given both, it drops the term from the
+# model of the move before. Its `hope` is the lowest loss that it may reach.
+_MOVE = np.dtype([*((name, np.int64) for name in ("parent", "factor", "gene", "term")), ("hope", float)])
+
+
 class Bounds(NamedTuple):
     """The limits that a change must respect."""
 
-    genes: int
     factor_genes: int
     forced: np.ndarray
+    beam: int
 
 
 class Models(NamedTuple):
@@ -48,134 +55,138 @@ class Models(NamedTuple):
         return Models(*map(np.concatenate, zip(self, more, strict=True)))
 
 
+class Round(NamedTuple):
+    """What the steps of a round hand on, and their working space. The first move fits model 0 as it is."""
+
+    parents: np.ndarray
+    pull: np.ndarray
+    moves: np.ndarray
+    genes: np.ndarray
+    gain: np.ndarray
+    room: np.ndarray
+
+    @classmethod
+    def first(cls, problem: Problem, beams: np.ndarray, terms: int, listed: int) -> "Round":
+        factors, beam = beams.shape[1:]
+        parents, moves = np.empty(beams.size, _PARENT), np.empty(beams.size * factors * (beam + 2), _MOVE)
+        parents[0], moves[0] = (0, 0, 0), (0, 0, -1, -1, -np.inf)
+        pull = np.empty((beams.size * factors, len(problem.target)), np.float32)
+        genes, gain = np.empty((factors, terms + listed), np.int64), np.empty((factors, terms + listed))
+        return cls(parents, pull, moves, genes, gain, problem.room(terms))
+
+
 @fast_kernel
 def pending(
-    problem: Problem, models: Models, beams: np.ndarray, done: int, count: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The beams' models from row `done` on, where each one's residuals start, and those residuals."""
-    parents, rows, found = np.empty(count, np.int64), np.zeros(count + 1, np.int64), 0
-    visited = np.zeros(beams.shape[:2], np.int64)
+    problem: Problem, models: Models, beams: np.ndarray, work: Round, done: int, count: int
+) -> tuple[int, int]:
+    """Make parents of the beams' models from row `done` on. Return their count, and the rows to screen.
+
+    A model with one gene too many can only shrink, so its residuals go at the far end, and are not screened.
+    """
+    found, near, far = 0, 0, len(work.pull)
     for first in range(count):
         genes, factors = models.shape[first, 0], models.shape[first, 1]
         for model in beams[genes, factors]:
-            if model >= done and not visited[genes, factors]:
-                # A third factor is tried only where a second has helped, and so on.
-                helped = models.loss[model] < models.loss[beams[genes, factors - 1, 0]]
-                branches = helped and genes > 0 and factors + 1 < beams.shape[1]
-                parents[found], rows[found + 1] = model, rows[found] + factors + branches
-                found += 1
-        visited[genes, factors] = 1
-    pull = np.empty((rows[found], len(problem.target)), np.float32)
-    for k in range(found):
-        terms = models.terms[parents[k], : models.shape[parents[k], 2]]
-        residuals(problem, terms, models.beta[parents[k]], pull[rows[k] : rows[k + 1]])
-    return parents[:found], rows, pull
+            fresh = model >= done
+            for p in range(found if fresh else 0):
+                fresh &= work.parents[p].model != model
+            if not fresh:
+                continue
+            # A third factor is tried only where a second has helped, and so on.
+            helped = models.loss[model] < models.loss[beams[genes, factors - 1, 0]]
+            rows = factors + (helped and genes > 0 and factors + 1 < beams.shape[1])
+            if genes + 1 < len(beams):
+                start, near = near, near + rows
+            else:
+                start = far = far - rows
+            terms = models.terms[model, : models.shape[model, 2]]
+            residuals(problem, terms, models.beta[model], work.pull[start : start + rows], work.room)
+            parent, found = work.parents[found], found + 1
+            parent.model, parent.start, parent.stop = model, start, start + rows
+    return found, near
 
 
 @fast_kernel
-def expand(
-    problem: Problem,
-    bounds: Bounds,
-    models: Models,
-    beams: np.ndarray,
-    count: int,
-    parents: np.ndarray,
-    rows: np.ndarray,
-    pull: np.ndarray,
-    shortlist: np.ndarray,
+def propose(
+    problem: Problem, bounds: Bounds, models: Models, work: Round, parents: int, shortlist: np.ndarray
 ) -> int:
-    """Offer the promising changes to each parent, and return the new count of models."""
-    for k in range(len(parents)):
-        parent, own = parents[k], pull[rows[k] : rows[k + 1]]
-        terms = models.terms[parent, : models.shape[parent, 2]]
-        genes, gain, cost = appraise(
-            problem, terms, models.beta[parent], own, shortlist[rows[k] : rows[k + 1]]
-        )
-        moves, hopes = _moves(bounds, terms, models.shape[parent], genes, gain, cost, beams.shape[2])
-        last = parent
-        for m in range(len(moves)):
-            factor, gene, term = moves[m, 0], moves[m, 1], moves[m, 2]
-            _copy(models, last if gene >= 0 and term >= 0 else parent, count, term)
-            if term < 0:
-                _add(problem, models, count, factor, gene, own[factor])
-            last, count = count, offer(problem, models, beams, count, models.loss[parent] + hopes[m])
-    return count
-
-
-@fast_kernel
-def offer(problem: Problem, models: Models, beams: np.ndarray, new: int, hope: float) -> int:
-    """Fit row `new` if it is unseen and a loss of `hope` would earn a place. Return the next free row."""
-    size = models.shape[new, 2]
-    terms = models.terms[new, :size]
-    genes, key = _identify(terms, models.shape[new, 1])
-    beam, seen = beams[genes, models.shape[new, 1]], False
-    for model in range(new):
-        seen |= models.key[model] == key
-    if seen or not hope < models.loss[beam[-1]]:
-        return new
-    spare = (size - genes - 1) * models.beta.shape[1]
-    loss = fit_terms(problem, terms, models.beta[new], 1.0, _TOLERANCE) + _TERM_COST * spare
-    models.shape[new, 0], models.key[new], models.loss[new] = genes, key, loss
-    for place in range(len(beam) - 1, -1, -1):
-        if loss < models.loss[beam[place]]:
-            if place + 1 < len(beam):
-                beam[place + 1] = beam[place]
-            beam[place] = new
-    return new + 1
-
-
-@inner_kernel
-def _moves(
-    bounds: Bounds,
-    terms: np.ndarray,
-    shape: np.ndarray,
-    genes: np.ndarray,
-    gain: np.ndarray,
-    cost: np.ndarray,
-    beam: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Rows of (factor, gene to add, term to drop), and the best change in loss that each can hope for.
+    """List the promising moves from each parent, and return their count.
 
     Each factor gets the best new genes, and the best gene of another factor. That one is first shared
     and then moved, by dropping its old term. Last, the cheapest terms are dropped.
     """
-    size, ones, used = len(terms), terms[0, 1], terms[:, 1]
-    moves, hopes, m = (
-        np.empty(((len(genes) + 1) * (beam + 2), 3), np.int64),
-        np.empty((len(genes) + 1) * (beam + 2)),
-        0,
-    )
-    for factor in range(len(genes)):
-        members, row, gains = _count(terms[:, 0], factor), genes[factor], gain[factor]
-        if members > bounds.factor_genes:
+    m, ones, moves, genes, gain = 0, len(problem.z) - 1, work.moves, work.genes, work.gain
+    for p in range(parents):
+        model, start, stop = work.parents[p].model, work.parents[p].start, work.parents[p].stop
+        shape, loss, size = models.shape[model], models.loss[model], models.shape[model, 2]
+        count = size + (shortlist.shape[1] if start < len(shortlist) else 0)
+        terms, used, cost = models.terms[model, :size], genes[0, :size], gain[-1]
+        for factor in range(stop - start):
+            for k in range(count):
+                gene = terms[k, 1] if k < size else shortlist[start + factor, k - size]
+                barred = gene == ones
+                for t in range(size):
+                    barred |= gene == terms[t, 1] and (k >= size or terms[t, 0] == factor)
+                genes[factor, k], gain[factor, k], cost[k] = gene, -np.inf if barred else 0.0, 0.0
+        appraise(problem, terms, models.beta[model], work.pull[start:stop], genes, count, gain, work.room)
+        for factor in range(stop - start):
+            members, row, gains = _count(terms[:, 0], factor), genes[factor], gain[factor]
+            if members > bounds.factor_genes:
+                continue
+            for _ in range(bounds.beam if count > size else 0):
+                k = size + _best(gains[size:count], row[size:])
+                if gains[k] > -np.inf:
+                    hope = loss - _OPTIMISM * gains[k] / 2 if members else -np.inf
+                    m, gains[k] = _note(moves, m, p, factor, row[k], -1, hope), -np.inf
+            k = _best(gains[:size], row)
+            if gains[k] > (1.0 if members else -np.inf):
+                for term in (-1, k):
+                    m = _note(moves, m, p, factor, row[k], term, -np.inf)
+        for t in range(size):
+            needed = used[t] == ones or (_count(bounds.forced, used[t]) and _count(used, used[t]) == 1)
+            cost[t] = -np.inf if needed or shape[0] < 2 else -cost[t]
+        for _ in range(bounds.beam):
+            t = _best(cost[:size], used)
+            if cost[t] > -np.inf:
+                hope = loss - cost[t] / 2 / _OPTIMISM if shape[1] == 1 else -np.inf
+                m, cost[t] = _note(moves, m, p, 0, -1, t, hope), -np.inf
+    return m
+
+
+@fast_kernel
+def attempt(problem: Problem, models: Models, beams: np.ndarray, work: Round, count: int, moves: int) -> int:
+    """Fit each move that is new and may earn a place in its beam. Return the new count of models."""
+    last = 0
+    for m in range(moves):
+        move, parent = work.moves[m], work.parents[work.moves[m].parent]
+        _copy(models, last if move.gene >= 0 and move.term >= 0 else parent.model, count, move.term)
+        if move.gene >= 0 and move.term < 0:
+            _add(problem, models, count, move.factor, move.gene, work.pull[parent.start + move.factor])
+        last, terms = count, models.terms[count, : models.shape[count, 2]]
+        genes, key = _identify(terms, models.shape[count, 1])
+        beam = beams[genes, models.shape[count, 1]]
+        if not move.hope < models.loss[beam[-1]] or _count(models.key[:count], key):
             continue
-        for k in range(len(row)):
-            if k >= size and _count(used, row[k]):
-                gains[k] = -np.inf
-            for t in range(size):
-                if row[k] == ones or (row[k] == used[t] and terms[t, 0] == factor):
-                    gains[k] = -np.inf
-        for _ in range(beam if shape[0] <= bounds.genes else 0):
-            k = size + _best(gains[size:], row[size:])
-            if gains[k] > -np.inf:
-                moves[m, 0], moves[m, 1], moves[m, 2] = factor, row[k], -1
-                hopes[m], gains[k], m = -_OPTIMISM * gains[k] / 2 if members else -np.inf, -np.inf, m + 1
-        k = _best(gains[:size], row[:size])
-        if gains[k] > (1.0 if members else -np.inf):
-            for term in (-1, k):
-                moves[m, 0], moves[m, 1], moves[m, 2], hopes[m], m = factor, row[k], term, -np.inf, m + 1
-    for t in range(size):
-        needed = used[t] == ones or (_count(bounds.forced, used[t]) and _count(used, used[t]) == 1)
-        cost[t] = -np.inf if needed or shape[0] < 2 else -cost[t]
-    for _ in range(beam):
-        t = _best(cost, np.zeros(size, np.int64))
-        if cost[t] > -np.inf:
-            moves[m, 0], moves[m, 1], moves[m, 2] = 0, -1, t
-            hopes[m], cost[t], m = -cost[t] / 2 / _OPTIMISM if shape[1] == 1 else -np.inf, -np.inf, m + 1
-    return moves[:m], hopes
+        spare = (len(terms) - genes - 1) * models.beta.shape[1]
+        loss = fit_terms(problem, terms, models.beta[count], 1.0, _TOLERANCE, work.room) + _TERM_COST * spare
+        models.shape[count, 0], models.key[count], models.loss[count] = genes, key, loss
+        for place in range(len(beam) - 1, -1, -1):
+            if loss < models.loss[beam[place]]:
+                if place + 1 < len(beam):
+                    beam[place + 1] = beam[place]
+                beam[place] = count
+        count += 1
+    return count
 
 
 @inner_kernel
+def _note(moves: np.ndarray, m: int, parent: int, factor: int, gene: int, term: int, hope: float) -> int:
+    move = moves[m]
+    move.parent, move.factor, move.gene, move.term, move.hope = parent, factor, gene, term, hope
+    return m + 1
+
+
+@kernel_part
 def _copy(models: Models, source: int, new: int, term: int) -> None:
     """Copy a model without `term`, if it is not -1, and without its factor if only an intercept is left."""
     terms, kept = models.terms[source, : models.shape[source, 2]], 0
@@ -192,7 +203,7 @@ def _copy(models: Models, source: int, new: int, term: int) -> None:
     models.shape[new, 1], models.shape[new, 2] = models.shape[source, 1] - (gone < len(terms)), kept
 
 
-@inner_kernel
+@kernel_part
 def _add(problem: Problem, models: Models, new: int, factor: int, gene: int, pull: np.ndarray) -> None:
     """Put a gene in a factor. A new factor starts out firing for the gene's extreme values."""
     terms, shape = models.terms[new], models.shape[new]
@@ -209,16 +220,26 @@ def _add(problem: Problem, models: Models, new: int, factor: int, gene: int, pul
     shape[1], shape[2] = shape[1] + opens, last + 1
 
 
-@inner_kernel
+@kernel_part
 def _identify(terms: np.ndarray, factors: int) -> tuple[int, int]:
     """The number of genes, and a hash of the set of factors, each a set of genes."""
-    hashes, genes, key = np.zeros(factors, np.int64), -1, 0
+    genes, key = -1, 0
     for t in range(len(terms)):
         genes += not _count(terms[:t, 1], terms[t, 1])
-        hashes[terms[t, 0]] += _scramble(terms[t, 1] + 1)
     for j in range(factors):
-        key += 0 if _count(hashes[:j], hashes[j]) else _scramble(hashes[j])
+        own, new = _hash(terms, j), True
+        for earlier in range(j):
+            new &= _hash(terms, earlier) != own
+        key += _scramble(own) if new else 0
     return genes, key
+
+
+@inner_kernel
+def _hash(terms: np.ndarray, factor: int) -> int:
+    total = 0
+    for t in range(len(terms)):
+        total += _scramble(terms[t, 1] + 1) if terms[t, 0] == factor else 0
+    return total
 
 
 @inner_kernel

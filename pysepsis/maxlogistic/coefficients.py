@@ -1,23 +1,42 @@
 """Fit the coefficients of given factors by damped Newton steps under a smooth maximum.
 
-A model is a list of terms. Term ``t`` belongs to factor ``factor[t]``, takes the values ``x[t]``
-(ones, for an intercept) and has the coefficient ``beta[t]``. The maximum of the factors is
-replaced by ``log(sum(exp(sharpness * f))) / sharpness``, which tends to it as sharpness grows. A
-ridge penalty on each term keeps the fit finite when the classes separate.
+The maximum of the factors is replaced by ``log(sum(exp(sharpness * f))) / sharpness``, which tends to it as
+sharpness grows. A ridge penalty on each term keeps the fit finite when the classes separate.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from pysepsis.kernel import kernel
 
 # Fast arithmetic lets sums vectorise. NaN and infinity keep their meaning.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp"}, "no_cfunc_wrapper": True}
-fast_kernel = kernel(**_OPTIONS)
+_ARITHMETIC = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp"}}
+# These kernels cannot allocate, and so count no references, which took a third of their time.
+fast_kernel = kernel(**_ARITHMETIC, _nrt=False, no_cfunc_wrapper=True)
 # For kernels alone to call. Without an entry from Python, it compiles in half the time.
-inner_kernel = kernel(**_OPTIONS, no_cpython_wrapper=True)
+inner_kernel = kernel(**_ARITHMETIC, _nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+# A part of one kernel. Every other callee is compiled by itself, and again in each kernel above it.
+kernel_part = kernel(inline="always")
 
 _MAX_STEPS = 200
 _MIN_STEP = 1e-4
+
+
+class Block(NamedTuple):
+    """A model on some samples. Term t is in factor ``factor[t]``, and takes the values ``x[t]``.
+
+    `share` has a row for each factor, and `spare` 2 for each term and 4 more. Rows may be overlong.
+    """
+
+    x: np.ndarray
+    factor: np.ndarray
+    ridge: np.ndarray
+    target: np.ndarray
+    weight: np.ndarray
+    share: np.ndarray
+    risk: np.ndarray
+    spare: np.ndarray
 
 
 @inner_kernel
@@ -51,51 +70,36 @@ def _log(x: float) -> float:
 
 
 @inner_kernel
-def _smooth_maximum(factors: np.ndarray, sharpness: float, top: np.ndarray) -> None:
-    """Raise `top`, which holds any one factor, to the smooth maximum; turn `factors` into their shares."""
-    n_factors, n = factors.shape
-    total = np.zeros(n)
-    for j in range(n_factors):
-        for i in range(n):
-            top[i] = max(top[i], factors[j, i])
-    for j in range(n_factors):
-        for i in range(n):
-            factors[j, i] = _exp(sharpness * (factors[j, i] - top[i]))
-            total[i] += factors[j, i]
-    for j in range(n_factors):
-        for i in range(n):
-            factors[j, i] /= total[i]
-    for i in range(n):
-        top[i] += _log(total[i]) / sharpness
-
-
-@fast_kernel
-def evaluate(
-    x: np.ndarray,
-    factor: np.ndarray,
-    beta: np.ndarray,
-    ridge: np.ndarray,
-    target: np.ndarray,
-    weight: np.ndarray,
-    sharpness: float,
-    share: np.ndarray,
-    risk: np.ndarray,
-) -> float:
+def evaluate(block: Block, beta: np.ndarray, sharpness: float) -> float:
     """Return the penalised loss; fill in each sample's `risk` and each factor's `share` of it."""
-    n_factors, n = share.shape
-    loss = 0.0
-    share.fill(0.0)
-    for t in range(len(beta)):
-        loss += 0.5 * ridge[t] * beta[t] ** 2
+    x, factor, ridge, target, weight, share, risk, spare = block
+    n, total, loss = len(target), spare[0], 0.0
+    for j in range(len(share)):
+        for i in range(n):
+            share[j, i] = 0.0
+    for t in range(len(x)):
+        loss += 0.5 * ridge[t] * beta[t] * beta[t]
         values, coefficient = share[factor[t]], beta[t]
         for i in range(n):
             values[i] += coefficient * x[t, i]
     for i in range(n):
-        risk[i] = share[0, i]
-    if n_factors == 1:
-        share.fill(1.0)
+        risk[i], total[i] = share[0, i], 0.0
+    if len(share) == 1:
+        for i in range(n):
+            share[0, i] = 1.0
     else:
-        _smooth_maximum(share, sharpness, risk)
+        for j in range(len(share)):
+            for i in range(n):
+                risk[i] = max(risk[i], share[j, i])
+        for j in range(len(share)):
+            for i in range(n):
+                share[j, i] = _exp(sharpness * (share[j, i] - risk[i]))
+                total[i] += share[j, i]
+        for j in range(len(share)):
+            for i in range(n):
+                share[j, i] /= total[i]
+        for i in range(n):
+            risk[i] += _log(total[i]) / sharpness
     for i in range(n):
         score = risk[i]
         odds = _exp(-abs(score))
@@ -105,30 +109,22 @@ def evaluate(
 
 
 @inner_kernel
-def linearise(
-    x: np.ndarray,
-    factor: np.ndarray,
-    beta: np.ndarray,
-    ridge: np.ndarray,
-    target: np.ndarray,
-    weight: np.ndarray,
-    sharpness: float,
-    share: np.ndarray,
-    risk: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the descent direction of the loss and the Cholesky factor of its curvature.
+def linearise(block: Block, beta: np.ndarray, sharpness: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """After `evaluate`: the direction of descent, the curvature's Cholesky factor, and each term's slopes.
 
     The maximum bends the loss upwards for a control and downwards for a case. Leaving out the
     latter keeps the curvature positive.
     """
-    size, n = x.shape
-    descent, root = np.empty(size), np.zeros((size, size))
-    slope, across, within = np.empty((size, n)), np.empty(n), np.empty(n)
+    x, factor, ridge, target, weight, share, risk, spare = block
+    size, n = len(x), len(target)
+    across, within, descent = spare[0, :n], spare[1, :n], spare[2, :size]
+    slope, root = spare[4:], spare[4 + size :]
     for t in range(size):
         own, total = share[factor[t]], 0.0
         for i in range(n):
             slope[t, i] = own[i] * x[t, i]
             total += weight[i] * (target[i] - risk[i]) * slope[t, i]
+        for i in range(n):
             bend = sharpness * max(risk[i] - target[i], 0.0)
             across[i] = weight[i] * (risk[i] * (1.0 - risk[i]) - bend) * slope[t, i]
             within[i] = weight[i] * bend * slope[t, i]
@@ -140,7 +136,7 @@ def linearise(
             for v in range(u):
                 entry -= root[t, v] * root[u, v]
             root[t, u] = np.sqrt(max(entry, 0.0) + ridge[t]) if u == t else entry / root[u, u]
-    return descent, root
+    return descent, root, slope
 
 
 @inner_kernel
@@ -153,25 +149,13 @@ def whiten(root: np.ndarray, vector: np.ndarray) -> float:
     return dot(vector, vector)
 
 
-@fast_kernel
-def minimise(
-    x: np.ndarray,
-    factor: np.ndarray,
-    beta: np.ndarray,
-    ridge: np.ndarray,
-    target: np.ndarray,
-    weight: np.ndarray,
-    sharpness: float,
-    tolerance: float,
-    share: np.ndarray,
-    risk: np.ndarray,
-) -> float:
+@kernel_part
+def minimise(block: Block, beta: np.ndarray, sharpness: float, tolerance: float) -> float:
     """Improve `beta` in place until a step promises less than `tolerance`; return the loss."""
-    size = len(beta)
-    trial = np.empty(size)
-    loss = evaluate(x, factor, beta, ridge, target, weight, sharpness, share, risk)
+    size, trial = len(block.x), block.spare[3]
+    loss = evaluate(block, beta, sharpness)
     for _ in range(_MAX_STEPS):
-        step, root = linearise(x, factor, beta, ridge, target, weight, sharpness, share, risk)
+        step, root, _ = linearise(block, beta, sharpness)
         if 0.5 * whiten(root, step) < tolerance:
             break
         for t in range(size - 1, -1, -1):
@@ -179,13 +163,13 @@ def minimise(
                 step[t] -= root[u, t] * step[u]
             step[t] /= root[t, t]
         length, lower = 1.0, np.inf
-        while not lower < loss:
-            if length < _MIN_STEP:
-                return evaluate(x, factor, beta, ridge, target, weight, sharpness, share, risk)
+        while not lower < loss and length >= _MIN_STEP:
             for t in range(size):
                 trial[t] = beta[t] + length * step[t]
-            lower = evaluate(x, factor, trial, ridge, target, weight, sharpness, share, risk)
+            lower = evaluate(block, trial, sharpness)
             length /= 3
+        if not lower < loss:
+            break
         loss = lower
         for t in range(size):
             beta[t] = trial[t]

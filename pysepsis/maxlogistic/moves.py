@@ -10,10 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pysepsis.maxlogistic.coefficients import (
+    Block,
     dot,
     evaluate,
     fast_kernel,
     inner_kernel,
+    kernel_part,
     linearise,
     minimise,
     whiten,
@@ -32,104 +34,104 @@ class Problem(NamedTuple):
     bounds: np.ndarray
     penalty: float
 
+    def room(self, terms: int) -> np.ndarray:
+        """Working space for a model of up to this many terms."""
+        return np.empty((4 * terms + 6, max(len(self.target), terms)))
+
 
 @inner_kernel
-def _block(
-    z: np.ndarray, terms: np.ndarray, start: int, stop: int, penalty: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """One block's values, factors and penalties by term, and room for its shares and risks."""
-    size, n, n_factors = len(terms), stop - start, 0
-    x, factor, ridge = np.empty((size, n)), np.empty(size, np.int64), np.empty(size)
+def _block(problem: Problem, terms: np.ndarray, b: int, room: np.ndarray) -> Block:
+    z, target, weight, bounds, penalty = problem
+    size, start, stop, factors = len(terms), bounds[b], bounds[b + 1], 0
+    x, ridge = room[2 : 2 + size], room[0]
     for t in range(size):
-        factor[t] = terms[t, 0]
-        n_factors = max(n_factors, factor[t] + 1)
+        factors = max(factors, terms[t, 0] + 1)
         ridge[t] = penalty * (_INTERCEPT_PENALTY if terms[t, 1] == len(z) - 1 else 1.0)
         values = z[terms[t, 1], start:stop]
-        for i in range(n):
+        for i in range(len(values)):
             x[t, i] = values[i]
-    return x, factor, ridge, np.empty((n_factors, n)), np.empty(n)
+    share, spare = room[2 + size : 2 + size + factors], room[2 + size + factors :]
+    return Block(x, terms[:, 0], ridge, target[start:stop], weight[start:stop], share, room[1], spare)
 
 
 @fast_kernel
 def fit_terms(
-    problem: Problem, terms: np.ndarray, beta: np.ndarray, sharpness: float, tolerance: float
+    problem: Problem,
+    terms: np.ndarray,
+    beta: np.ndarray,
+    sharpness: float,
+    tolerance: float,
+    room: np.ndarray,
 ) -> float:
     """Fit `beta` in place, block by block, and return the loss."""
-    z, target, weight, bounds, penalty = problem
     loss = 0.0
-    for b in range(len(bounds) - 1):
-        start, stop = bounds[b], bounds[b + 1]
-        y, w, own = target[start:stop], weight[start:stop], beta[b, : len(terms)]
-        x, factor, ridge, share, risk = _block(z, terms, start, stop, penalty)
-        loss += minimise(x, factor, own, ridge, y, w, sharpness, tolerance, share, risk)
+    for b in range(len(beta)):
+        loss += minimise(_block(problem, terms, b, room), beta[b], sharpness, tolerance)
     return loss
 
 
-@inner_kernel
-def residuals(problem: Problem, terms: np.ndarray, beta: np.ndarray, pull: np.ndarray) -> None:
+@kernel_part
+def residuals(
+    problem: Problem, terms: np.ndarray, beta: np.ndarray, pull: np.ndarray, room: np.ndarray
+) -> None:
     """Fill row j of `pull` with the residuals that factor j answers for.
 
     A row after the last factor contrasts the cases that no factor catches with the controls.
     """
-    z, target, weight, bounds, penalty = problem
-    for b in range(len(bounds) - 1):
-        start, stop = bounds[b], bounds[b + 1]
-        y, w, own = target[start:stop], weight[start:stop], beta[b, : len(terms)]
-        x, factor, ridge, share, risk = _block(z, terms, start, stop, penalty)
-        evaluate(x, factor, own, ridge, y, w, 1.0, share, risk)
+    for b in range(len(beta)):
+        block = _block(problem, terms, b, room)
+        evaluate(block, beta[b], 1.0)
+        y, w, share, risk = block.target, block.weight, block.share, block.risk
         missed, controls = 1e-12, 1e-12
         for i in range(len(y)):
             missed += w[i] * y[i] * (1 - risk[i])
             controls += w[i] * (1 - y[i])
         for j in range(len(pull)):
+            own = pull[j, problem.bounds[b] :]
             for i in range(len(y)):
                 if j < len(share):
-                    pull[j, start + i] = w[i] * (y[i] - risk[i]) * share[j, i]
+                    own[i] = w[i] * (y[i] - risk[i]) * share[j, i]
                 else:
-                    pull[j, start + i] = w[i] * (y[i] * (1 - risk[i]) - (1 - y[i]) * missed / controls)
+                    own[i] = w[i] * (y[i] * (1 - risk[i]) - (1 - y[i]) * missed / controls)
 
 
-@inner_kernel
+@kernel_part
 def appraise(
-    problem: Problem, terms: np.ndarray, beta: np.ndarray, pull: np.ndarray, shortlist: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Genes for each factor, score statistics for adding them, and Wald ones for dropping each term.
+    problem: Problem,
+    terms: np.ndarray,
+    beta: np.ndarray,
+    pull: np.ndarray,
+    genes: np.ndarray,
+    count: int,
+    gain: np.ndarray,
+    room: np.ndarray,
+) -> None:
+    """Add to ``gain[j]`` the score statistic for putting each of ``genes[j, :count]`` in factor j.
 
-    The genes of factor j are those of the terms, and then ``shortlist[j]``.
+    The last row of `gain` gets the Wald statistic of each term.
     """
-    z, target, weight, bounds, penalty = problem
-    size = len(terms)
-    genes = np.empty((len(shortlist), size + shortlist.shape[1]), np.int64)
-    for j in range(len(genes)):
-        for k in range(genes.shape[1]):
-            genes[j, k] = terms[k, 1] if k < size else shortlist[j, k - size]
-    gain, cost, overlap = np.zeros(genes.shape), np.zeros(size), np.empty(size)
-    for b in range(len(bounds) - 1):
-        start, stop = bounds[b], bounds[b + 1]
-        y, w, own = target[start:stop], weight[start:stop], beta[b, :size]
-        x, factor, ridge, share, risk = _block(z, terms, start, stop, penalty)
-        evaluate(x, factor, own, ridge, y, w, 1.0, share, risk)
-        root = linearise(x, factor, own, ridge, y, w, 1.0, share, risk)[1]
+    size, penalty = len(terms), problem.penalty
+    for b in range(len(beta)):
+        block, start = _block(problem, terms, b, room), problem.bounds[b]
+        evaluate(block, beta[b], 1.0)
+        overlap, root, slopes = linearise(block, beta[b], 1.0)
+        w, share, risk, bent = block.weight, block.share, block.risk, block.spare[0, : len(block.weight)]
         for t in range(size):
-            overlap.fill(0.0)
-            overlap[t] = 1.0
-            cost[t] += own[t] ** 2 / whiten(root, overlap)
-            for i in range(len(y)):
-                x[t, i] *= share[factor[t], i]
-        bent = np.empty(len(y))
-        for j in range(len(shortlist)):
-            residual = pull[j, start:stop]
-            for k in range(genes.shape[1]):
-                gene, slope, curvature = z[genes[j, k], start:stop], 0.0, penalty
-                for i in range(len(y)):
+            for u in range(size):
+                overlap[u] = u == t
+            gain[-1, t] += beta[b, t] * beta[b, t] / whiten(root, overlap)
+        for j in range(len(pull)):
+            residual = pull[j, start:]
+            for k in range(count):
+                gene, slope, curvature = problem.z[genes[j, k], start:], 0.0, penalty
+                for i in range(len(w)):
                     slope += residual[i] * gene[i]
                 if j == len(share):
-                    gain[j, k] += slope**2
+                    gain[j, k] += slope * slope
                     continue
-                for i in range(len(y)):
+                for i in range(len(w)):
                     bent[i] = w[i] * risk[i] * (1 - risk[i]) * share[j, i] * gene[i]
                     curvature += bent[i] * share[j, i] * gene[i]
                 for t in range(size):
-                    overlap[t] = dot(bent, x[t])
-                gain[j, k] += slope**2 / max(curvature - whiten(root, overlap), penalty)
-    return genes, gain, cost
+                    overlap[t] = dot(bent, slopes[t])
+                gain[j, k] += slope * slope / max(curvature - whiten(root, overlap), penalty)

@@ -5,7 +5,7 @@ import numpy as np
 from pysepsis.maxlogistic.coefficients import fast_kernel, inner_kernel
 from pysepsis.maxlogistic.moves import Problem
 
-_LANES = 128
+_LANES = 80
 
 
 def shortlist(problem: Problem, pull: np.ndarray, count: int) -> np.ndarray:
@@ -17,20 +17,22 @@ def shortlist(problem: Problem, pull: np.ndarray, count: int) -> np.ndarray:
         gradient = pull @ genes.T
     else:
         gradient = sum((pull[:, block] @ genes[:, block].T) ** 2 for block in map(slice, bounds, bounds[1:]))
-    top = np.empty((len(pull), count), np.int64)
-    strongest(gradient, len(genes), top)
-    return top
+    return strongest(gradient, len(genes), count)
+
+
+def strongest(gradient: np.ndarray, genes: int, count: int) -> np.ndarray:
+    """The `count` columns, among the first `genes`, with the largest magnitudes in each row."""
+    top, peaks = np.empty((len(gradient) + 1, count), np.int64), np.empty(_LANES + 3 * count, np.float32)
+    _rank(gradient, genes, top, top[-1], peaks[:count], peaks[count:])
+    return top[:-1]
 
 
 @fast_kernel
-def strongest(gradient: np.ndarray, genes: int, top: np.ndarray) -> None:
-    """Fill `top` with the columns, among the first `genes`, of each row's largest magnitudes.
-
-    The columns are dealt into lanes. Only the lanes with the highest peaks can hold the largest, and peaks
-    take a fraction of the time that ranking does.
-    """
-    count, lanes = top.shape[1], np.empty(top.shape[1], np.int64)
-    size, peaks = np.empty(count, np.float32), np.empty(max(_LANES, 2 * count), np.float32)
+def _rank(
+    gradient: np.ndarray, genes: int, top: np.ndarray, lanes: np.ndarray, size: np.ndarray, peaks: np.ndarray
+) -> None:
+    """Deal the columns into lanes. Peaks are quick to find, and only the highest lanes need ranking."""
+    count = len(size)
     for r in range(len(gradient)):
         for k in range(len(peaks)):
             peaks[k] = -1

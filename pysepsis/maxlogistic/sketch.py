@@ -51,7 +51,9 @@ class Screen:
     def __init__(self, sketch: Sketch, scaled: Scaled) -> None:
         self._codes, self._scaled = sketch.codes, scaled
         spread = np.zeros_like(sketch.step)
-        _variances(sketch.codes, scaled.rows, scaled.weight, scaled.bounds, spread)
+        _variances(
+            sketch.codes, scaled.rows, scaled.weight, scaled.bounds, spread, np.empty((2, _TILE), np.float32)
+        )
         varies = spread > 0
         spread = np.where(varies, np.sqrt(np.abs(spread)) * sketch.step, 1)
         if len(spread) > 1:
@@ -63,13 +65,14 @@ class Screen:
         """For each row of residuals, the places in `Scaled.z` of the genes that follow it most closely."""
         scaled, separate = self._scaled, len(problem.bounds) > 2
         found = np.empty((len(pull), count), np.int64)
+        sums = np.empty((_ROWS, _TILE), np.int32)
         for start in range(0, len(pull), _ROWS_A_PASS):
-            rows = pull[start : start + _ROWS_A_PASS]
+            rows = pull[start : start + _ROWS_A_PASS].copy()
             coarse = np.zeros((len(self._scale), len(rows) + _ROWS, len(scaled.rows) + 1), np.int16)
             gradient = self._gradient[: len(rows)]
             _coarsen(rows, scaled.weight, scaled.bounds, coarse)
-            _multiply(self._codes, scaled.rows, scaled.bounds, self._scale, coarse, separate, gradient)
-            strongest(gradient, len(scaled.values), found[start : start + _ROWS_A_PASS])
+            _multiply(self._codes, scaled.rows, scaled.bounds, self._scale, coarse, separate, gradient, sums)
+            found[start : start + _ROWS_A_PASS] = strongest(gradient, len(scaled.values), count)
         return scaled.places(found)
 
 
@@ -93,10 +96,14 @@ def _encode(values: np.ndarray, bounds: np.ndarray, codes: np.ndarray, step: np.
 
 @fast_kernel
 def _variances(
-    codes: np.ndarray, rows: np.ndarray, weight: np.ndarray, bounds: np.ndarray, variance: np.ndarray
+    codes: np.ndarray,
+    rows: np.ndarray,
+    weight: np.ndarray,
+    bounds: np.ndarray,
+    variance: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     """Codes are taken from the first sample's, so that a gene that is constant in `rows` gets exactly 0."""
-    sums = np.empty((2, _TILE), np.float32)
     for b in range(len(variance)):
         total = 0.0
         for i in range(bounds[b], bounds[b + 1]):
@@ -117,15 +124,14 @@ def _variances(
 @fast_kernel
 def _coarsen(pull: np.ndarray, weight: np.ndarray, bounds: np.ndarray, coarse: np.ndarray) -> None:
     """Residuals as integers, by cohort. Centring them there does the work of centring every gene."""
-    centred = np.empty(len(weight), np.float32)
     for r in range(len(pull)):
-        unit, sizes = 1e-300, 0.0
+        centred, unit, sizes = pull[r], 1e-300, 0.0
         for b in range(len(coarse)):
             excess, total = 0.0, 0.0
             for i in range(bounds[b], bounds[b + 1]):
-                excess, total = excess + pull[r, i], total + weight[i]
+                excess, total = excess + centred[i], total + weight[i]
             for i in range(bounds[b], bounds[b + 1]):
-                centred[i] = pull[r, i] - weight[i] * excess / total
+                centred[i] -= weight[i] * excess / total
                 sizes += abs(centred[i])
                 unit = max(unit, abs(centred[i]) / _LARGEST, sizes / _LARGEST_SUM)
         for b in range(len(coarse)):
@@ -142,9 +148,9 @@ def _multiply(
     coarse: np.ndarray,
     separate: bool,
     gradient: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     """Residuals × genes: the sum over cohorts of their products or, if `separate`, of those squared."""
-    sums = np.empty((_ROWS, _TILE), np.int32)
     for tile in range(len(codes)):
         for b in range(len(scale)):
             own, factor = rows[bounds[b] : bounds[b + 1]], scale[b, tile * _TILE :]

@@ -199,5 +199,5 @@ def _stretch(problem: Problem, terms: np.ndarray, start: np.ndarray) -> np.ndarr
 def _polish(problem: Problem, terms: np.ndarray, start: np.ndarray) -> np.ndarray:
     beta, factors = start.copy(), terms[:, 0].max() + 1
     for sharpness in _SHARPNESS if factors > 1 else _SHARPNESS[:1]:
-        fit_terms(problem, terms, beta, sharpness, _TOLERANCE)
+        fit_terms(problem, terms, beta, sharpness, _TOLERANCE, problem.room(len(terms)))
     return beta

@@ -131,7 +131,7 @@ class Study:
         A cohort that tunes is a training cohort, so its labels may balance its standardisation.
         """
         count = len(self.design.truth)
-        path = self.training(np.setdiff1d(np.arange(count), test)).path()
+        path = self.training(np.delete(np.arange(count), test)).path()
         scores = np.full((len(path), count), np.nan)
         if len(test):
             scores[:, test] = self.score(list(path.values()), test, labelled=True)

@@ -12,9 +12,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import check_estimator
 
 from pysepsis import InputError, example_cohort
-from pysepsis.maxlogistic.coefficients import evaluate, minimise
 from pysepsis.maxlogistic.estimator import MaxLogisticClassifier
-from pysepsis.maxlogistic.moves import Problem
+from pysepsis.maxlogistic.moves import Problem, fit_terms
 from pysepsis.maxlogistic.scaling import sample_weights
 from pysepsis.maxlogistic.search import Limits, search
 from pysepsis.stats.validation import Design
@@ -26,6 +25,13 @@ def exact_loss(beta, x, factor, truth, sharpness):
     return np.sum(np.logaddexp(0, score) - truth * score) + 0.25 * beta @ beta
 
 
+def compiled_fit(beta, x, factor, truth, sharpness, tolerance):
+    z = np.vstack([x, np.ones(len(truth))]).astype(np.float32, order="C")
+    problem = Problem(z, truth * 1.0, np.ones(len(truth)), np.array([0, len(truth)]), 0.5)
+    terms = np.column_stack([factor, range(len(x))])
+    return fit_terms(problem, terms, beta[None], sharpness, tolerance, problem.room(len(x)))
+
+
 def test_passes_scikit_learns_checks():
     check_estimator(MaxLogisticClassifier(n_jobs=1), on_skip=None)
 
@@ -33,18 +39,18 @@ def test_passes_scikit_learns_checks():
 @given(st.integers(0, 10_000), st.integers(1, 6), st.floats(0.01, 50), st.sampled_from([1.0, 16.0]))
 def test_the_compiled_loss_is_the_formula(seed, factors, size, sharpness):
     rng = np.random.default_rng(seed)
-    x, factor, truth = rng.standard_normal((12, 30)), np.arange(12) % factors, rng.integers(2, size=30) * 1.0
-    beta, room = size * rng.standard_normal(12), (np.empty((factors, 30)), np.empty(30))
-    loss = evaluate(x, factor, beta, np.full(12, 0.5), truth, np.ones(30), sharpness, *room)
+    x, factor = rng.standard_normal((12, 30), np.float32), np.arange(12) % factors
+    beta, truth = size * rng.standard_normal(12), rng.integers(2, size=30)
+    loss = compiled_fit(beta, x, factor, truth, sharpness, np.inf)
     assert loss == pytest.approx(exact_loss(beta, x, factor, truth, sharpness), rel=1e-8, abs=1e-6)
 
 
 def test_newton_reaches_the_minimum_that_scipy_finds():
     values, truth = subtyped(0, 200, 6)
     x, factor = np.vstack([values.T, np.ones((2, 200))]), np.array([0, 0, 0, 1, 1, 1, 0, 1])
-    beta, room = np.array([1, 1, -1, 1, 1, -1, 0, 0.0]), (np.empty((2, 200)), np.empty(200))
+    beta = np.array([1, 1, -1, 1, 1, -1, 0, 0.0])
     expected = minimize(exact_loss, beta, (x, factor, truth, 4.0)).x
-    minimise(x, factor, beta, np.full(8, 0.5), truth * 1.0, np.ones(200), 4.0, 1e-10, *room)
+    compiled_fit(beta, x, factor, truth, 4.0, 1e-10)
     np.testing.assert_allclose(beta, expected, atol=1e-3)
 
 
