@@ -122,7 +122,9 @@ def fit(out: str | None, force: bool, **settings: Any) -> None:
 @click.option("--score", metavar="COLUMN", help="A column of scores, in place of a model.")
 @click.option("--outcome", metavar="COLUMN", help="Column of outcomes.  [default: the model's, or sepsis]")
 @level_options
-@click.option("--scale", type=click.Choice(["probability", "percent", "points"]), help="What the score is.")
+@click.option(
+    "--score-type", type=click.Choice(["probability", "percent", "points"]), help="What the score is."
+)
 @click.option("--cutoffs", metavar="SCORE,...", callback=_numbers, help="Where each higher band begins.")
 @click.option("--site", metavar="COLUMN", help="Measure each site, and pool their AUROCs.")
 @options.names("--subgroups", metavar="COLUMN", help="Measure each level of these.")

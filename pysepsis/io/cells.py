@@ -11,6 +11,7 @@ _MISSING_TEXT = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "
 # Among numbers these mean the same. Among text, "-" may be a negative culture and "Na" sodium.
 MISSING = (*_MISSING_TEXT, "na", "NAN", "None", "#NUM!", "-", "–", ".")
 
+_FIRST_CELLS = 500
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 # A leading zero marks an id such as 007, which would not survive as a number.
 PLAIN_NUMBER = rf"[+-]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+){_EXPONENT}|[+-]?(?i:inf)"
@@ -30,7 +31,9 @@ def escape_formula(cell: object) -> object:
 
 
 def clean_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.replace_substring_regex(pc.utf8_trim_whitespace(column), ESCAPED_FORMULA, r"\1")
+    text = pc.utf8_trim_whitespace(column)
+    is_escaped = pc.any(pc.starts_with(text, "'")).as_py()
+    return pc.replace_substring_regex(text, ESCAPED_FORMULA, r"\1") if is_escaped else text
 
 
 def type_columns(
@@ -41,8 +44,13 @@ def type_columns(
     Whether "1,234" is one and a bit or over a thousand is decided once, by the table's other numbers
     (`has_points`: some already read have decimal points).
     """
-    texts = {i: with_nulls(clean_text(column), _MISSING_TEXT) for i, column in columns.items()}
-    signed = {i: with_nulls(pc.replace_substring(text, "−", "-"), MISSING) for i, text in texts.items()}
+    levels = {i: _levels(column) for i, column in columns.items()}
+    texts = {i: with_nulls(clean_text(cells), _MISSING_TEXT) for i, (cells, _) in levels.items()}
+    signed = {
+        i: _signed(text)
+        for i, text in texts.items()
+        if _all_match(_signed(text[:_FIRST_CELLS]), f"{_WITH_POINT}|{_WITH_COMMA}")
+    }
     point = {i for i, text in signed.items() if _all_match(text, _WITH_POINT)}
     comma = {i for i, text in signed.items() if _all_match(text, _WITH_COMMA)}
     if has_points or point - comma or comma - point:
@@ -51,11 +59,24 @@ def type_columns(
         use_comma = _settle([signed[i] for i in point], semicolons, where)
     for i in comma if use_comma else point:
         texts[i] = _numbers(signed[i], use_comma)
-    return texts
+    return {i: texts[i] if codes is None else texts[i].take(codes) for i, (_, codes) in levels.items()}
+
+
+def _levels(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray | None]:
+    """The distinct cells of a long column that repeats itself, and each row's; or else all, and None."""
+    if len(column) < 10 * _FIRST_CELLS or 2 * len(column[:_FIRST_CELLS].unique()) > _FIRST_CELLS:
+        return column, None
+    chunks = column.dictionary_encode().chunks
+    return pa.chunked_array([chunks[-1].dictionary]), pa.chunked_array([chunk.indices for chunk in chunks])
+
+
+def _signed(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    return with_nulls(pc.replace_substring(text, "−", "-"), MISSING)
 
 
 def with_nulls(text: pa.ChunkedArray, missing: tuple[str, ...]) -> pa.ChunkedArray:
-    return pc.if_else(pc.is_in(text, pa.array(missing)), pa.scalar(None, text.type), text)
+    absent = pc.is_in(text, pa.array(missing))
+    return pc.if_else(absent, pa.scalar(None, text.type), text) if pc.any(absent).as_py() else text
 
 
 def _all_match(text: pa.ChunkedArray, pattern: str) -> bool:

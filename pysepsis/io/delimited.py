@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import islice
 
 import pandas as pd
@@ -25,15 +25,21 @@ _LONG_ID = re.compile(r"(?<![.\d])\d{16}")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
 
 
-def parse_table(contents: str, where: str, *, text: Collection[str | int] = ()) -> pd.DataFrame:
+def parse_table(
+    contents: str,
+    where: str,
+    *,
+    text: Collection[str | int] = (),
+    unread: Callable[[str], bool] | None = None,
+) -> pd.DataFrame:
     """The table in delimited text, as `read_table` gives it."""
     if "\r" in contents:
         contents = contents.replace("\r\n", "\n").replace("\r", "\n")
     separator = _separator([line.group() for line in _head(contents)], where)
     if separator == " ":
         cells = (_cells(line.strip(), " ") for line in contents.split("\n"))
-        return parse_table(as_text(cells), where, text=text)
-    if separator != "\t":
+        return parse_table(as_text(cells), where, text=text, unread=unread)
+    if separator != "\t" and '"' in contents:
         contents = contents.replace(f'{separator} "', f'{separator}"')
     head = _head(contents)
     rows = [_cells(line.group(), separator) for line in head]
@@ -47,6 +53,9 @@ def parse_table(contents: str, where: str, *, text: Collection[str | int] = ()) 
         pa.string() if separator == ";" or i in forced else _likely_type(cells)
         for i, cells in enumerate(zip(*sample or [[""] * len(names)], strict=True))
     ]
+    if unread is not None:
+        # The first two show a closing row of totals.
+        types[2:] = [pa.null() if unread(name) else kind for name, kind in zip(names, types, strict=True)][2:]
     columns = _split(contents, body, separator, types, where)
     typed = type_columns(
         {
@@ -162,18 +171,24 @@ def _split(
     if not re.compile(r"\S").search(contents, body.start, body.stop):
         raise InputError(f"{where} has a header and no rows.")
     before, after = (len(part.encode()) for part in (contents[: body.start], contents[body.stop :]))
+    read = [str(i) for i, kind in enumerate(types) if kind != pa.null()]
     try:
-        return pyarrow.csv.read_csv(
+        table = pyarrow.csv.read_csv(
             pa.py_buffer(memoryview(contents.encode())[before : -after or None]),
-            pyarrow.csv.ReadOptions(column_names=list(map(str, range(len(types)))), block_size=2**24),
+            pyarrow.csv.ReadOptions(
+                column_names=list(map(str, range(len(types)))), block_size=_block_size(len(types))
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, newlines_in_values='"' in contents, invalid_row_handler=on_ragged
             ),
             pyarrow.csv.ConvertOptions(
                 column_types={str(i): kind for i, kind in enumerate(types) if kind is not None},
                 null_values=MISSING,
+                include_columns=read,
             ),
-        ).columns
+        )
+        columns, nothing = iter(table.columns), pa.chunked_array([pa.nulls(len(table))])
+        return [nothing if kind == pa.null() else next(columns) for kind in types]
     except pa.ArrowInvalid as error:
         if ragged:
             line = contents.count("\n", 0, f"{contents}\n".find(f"\n{ragged[0].text}\n", body.start - 1)) + 2
@@ -185,6 +200,11 @@ def _split(
             raise InputError(f"{where} cannot be read as a table: {error}") from error
     # Some column does not go on as it began. Arrow finds which, at the price of keeping all the text.
     return _split(contents, body, separator, [None if t == pa.float64() else t for t in types], where)
+
+
+def _block_size(width: int) -> int:
+    """Arrow pays for each column of each block, and is quickest when a block fits the cache."""
+    return min(max(2**21, width * 2**14), 2**24)
 
 
 def _as_frame(columns: list[pa.ChunkedArray], names: list[str], where: str) -> pd.DataFrame:
@@ -200,7 +220,9 @@ def _as_frame(columns: list[pa.ChunkedArray], names: list[str], where: str) -> p
         table = table.slice(0, table.num_rows - 1)
     if not table.num_rows:
         raise InputError(f"{where} has a header and no rows.")
-    return table.to_pandas().set_axis([names[i] for i in kept], axis=1)
+    return table.to_pandas(types_mapper={pa.null(): pd.ArrowDtype(pa.null())}.get).set_axis(
+        [names[i] for i in kept], axis=1
+    )
 
 
 def check_size(rows: int, columns: int, where: str) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import zipfile
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import pandas as pd
@@ -15,11 +15,13 @@ PathLike = str | os.PathLike[str]
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
-def read_table(path: PathLike, *, text: Collection[str | int] = ()) -> pd.DataFrame:
+def read_table(
+    path: PathLike, *, text: Collection[str | int] = (), unread: Callable[[str], bool] | None = None
+) -> pd.DataFrame:
     """A table with its header as the column names, repeats and blanks included, and no index.
 
     Columns of numbers are numeric, except those that `text` names or numbers from 0. One sheet of a
-    workbook is "book.xlsx#Sheet".
+    workbook is "book.xlsx#Sheet". Columns whose names pass `unread` may be left empty, to save time.
     """
     path, sheet = Path(path), None
     if not path.exists() and "#" in path.name:
@@ -28,7 +30,7 @@ def read_table(path: PathLike, *, text: Collection[str | int] = ()) -> pd.DataFr
     if path.suffix.lower() in (".parquet", ".pq"):
         return _read_parquet(path)
     contents = _sheet_as_text(path, sheet) if path.suffix.lower() in WORKBOOKS else read_text(path)
-    return parse_table(contents, str(path), text=text)
+    return parse_table(contents, str(path), text=text, unread=unread)
 
 
 def as_table(table: pd.DataFrame | PathLike) -> pd.DataFrame:

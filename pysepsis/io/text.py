@@ -53,7 +53,8 @@ def decode(data: bytes, where: str) -> str:
 
 
 def read_bytes(path: Path) -> bytes:
-    return b"".join(read_chunks(path))
+    byte_limit(path)
+    return b"".join(read_chunks(path)) if path.suffix.lower() == ".gz" else path.read_bytes()
 
 
 def read_text(path: Path) -> str:

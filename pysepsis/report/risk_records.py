@@ -83,7 +83,7 @@ def features_report(result: RiskFeatures) -> Report:
     )
     if outcome := settings["outcome"]:
         methods += (
-            f"The onset of {outcome['name']} was put {outcome['delay']:g} hours after the first "
+            f" The onset of {outcome['name']} was put {outcome['delay']:g} hours after the first "
             f"{outcome['event']}, and counted within {outcome['horizon']:g} hours of the index time. Rows "
             "with an earlier onset got no result."
         )

@@ -137,10 +137,11 @@ def _calibration(result: RiskValidation) -> list[Block]:
 def _groups(result: RiskValidation) -> list[Block]:
     table = result.performance
     labels = ["All patients", *(f"{row.by}: {row.group}" for row in table.iloc[1:].itertuples())]
-    plotted = table[["auc", "ci_low", "ci_high"]].set_axis(labels)
+    plotted = table[["auc", "ci_low", "ci_high"]].set_axis(labels)[table["n"].to_numpy() > 0]
+    groups = len(plotted)
     if len(result.pooled):
         plotted = pd.concat([plotted, result.pooled[plotted.columns].set_axis(["Sites pooled"])])
-    summary = [row in (0, len(table)) for row in range(len(plotted))]
+    summary = [row in (0, groups) for row in range(len(plotted))]
 
     def draw(figure: Any) -> None:
         draw_forest(figure.subplots(), plotted.index, *plotted.to_numpy().T, xlabel="AUROC", pooled=summary)

@@ -11,7 +11,16 @@ import pandas as pd
 
 from pysepsis.errors import InputError, listing
 from pysepsis.io.tables import PathLike, as_table
-from pysepsis.outcome import Levels, binary_outcome, check_levels, find_column, level_key, tidy_levels
+from pysepsis.outcome import (
+    Levels,
+    binary_outcome,
+    check_levels,
+    find_column,
+    get_column,
+    level_key,
+    patient_ids,
+    tidy_levels,
+)
 from pysepsis.result import Result
 
 TableLike: TypeAlias = pd.DataFrame | Result | PathLike
@@ -20,13 +29,43 @@ YES, NO = {"1", "yes", "y"}, {"0", "no", "n"}
 _LIMIT = re.compile(r"(?:[<>≤≥]=?|less than|greater than)?\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)")
 # Three digits after a comma might be thousands, unless a zero comes first.
 _DECIMAL_COMMA = re.compile(r"(?<![\d,.])(0|\d+(?!,\d{3}\b)),(\d+)$")
+_PATIENT = r"(patient|subject|person|participant|pat)_?(id|no|number)|subject|mrn"
+_TABLES_OF_A_FOLDER = ("features.csv", "labels.csv")
 
 
 def named_table(table: TableLike) -> tuple[pd.DataFrame, str]:
-    """The table, or a result's main one, and what to call it."""
+    """The table, or the main one of a result or of its folder, and what to call it."""
     if isinstance(table, Result):
         return table.table, "The table"
+    if isinstance(table, str | Path):
+        table = next(filter(Path.is_file, (Path(table, name) for name in _TABLES_OF_A_FOLDER)), table)
     return as_table(table), "The table" if isinstance(table, pd.DataFrame) else Path(table).name
+
+
+def name_key(name: object) -> str:
+    """What the spellings of one name share: "Heart rate" and "heart_rate"."""
+    return level_key(name).replace(" ", "_")
+
+
+def input_column(table: pd.DataFrame, name: str) -> pd.Series | None:
+    """As `find_column`, with a space for an underscore."""
+    if (column := find_column(table, name)) is not None:
+        return column
+    spellings = (find_column(table, other) for other in table.columns if name_key(other) == name_key(name))
+    return next(spellings, None)
+
+
+def named_column(table: pd.DataFrame, name: str, where: str, argument: str) -> pd.Series:
+    """As `input_column`, where `argument` has named it."""
+    found = input_column(table, name)
+    return get_column(table, name, where=where, argument=argument) if found is None else found
+
+
+def patient_column(table: pd.DataFrame, patient: str | None, where: str) -> pd.Series:
+    """Each row's patient. An id under another usual name counts too, since to miss it would be a leak."""
+    if patient is None and find_column(table, "patient") is None:
+        patient = next((name for name in table.columns if re.fullmatch(_PATIENT, name_key(name))), None)
+    return patient_ids(table, patient, where=where)
 
 
 def numbers_in(column: pd.Series) -> np.ndarray:
@@ -96,7 +135,7 @@ def input_matrix(
     where: str,
 ) -> np.ndarray:
     """Rows by inputs. An input of two `levels` is 0 for the first and 1 for the second."""
-    columns = {name: find_column(table, name) for name in features}
+    columns = {name: input_column(table, name) for name in features}
     if absent := [name for name, column in columns.items() if column is None]:
         raise InputError(
             f"{where} has no column for {listing(absent)}, which the model takes. Rename the columns, or add "
@@ -124,9 +163,9 @@ def first_reason(*reasons: np.ndarray) -> np.ndarray:
     return np.select([reason != "" for reason in reasons], [np.asarray(r, object) for r in reasons], "")
 
 
-def stated_reasons(table: pd.DataFrame) -> np.ndarray:
-    """What the table's own `no_result` column says of each row, or ""."""
-    column = find_column(table, NO_RESULT)
+def stated_reasons(table: pd.DataFrame, name: str = NO_RESULT) -> np.ndarray:
+    """What the table's own column of reasons says of each row, or ""."""
+    column = find_column(table, name)
     return (
         np.full(len(table), "", object) if column is None else tidy_levels(column).fillna("").to_numpy(object)
     )

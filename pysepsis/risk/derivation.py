@@ -7,18 +7,23 @@ import numpy as np
 import pandas as pd
 
 from pysepsis.errors import InputError, listing
-from pysepsis.outcome import Levels, as_levels, find_column, get_column, level_key, patient_ids, tidy_levels
+from pysepsis.outcome import Levels, as_levels, get_column, level_key, tidy_levels
 from pysepsis.risk.columns import (
     TableLike,
     first_reason,
+    input_column,
     input_matrix,
+    name_key,
+    named_column,
     named_table,
     no_result_reasons,
     numbers_in,
     outcome_values,
+    patient_column,
 )
 from pysepsis.risk.mapping import load_mapping
 from pysepsis.stats.baseline_table import levels_of
+from pysepsis.stats.digests import copy_codes
 from pysepsis.stats.validation import Design
 
 MOST_ROWS, MOST_INPUTS = 500_000, 500
@@ -26,7 +31,7 @@ MOST_ROWS, MOST_INPUTS = 500_000, 500
 
 @dataclass(frozen=True, eq=False)
 class Derivation:
-    """`x` and `design` hold the rows of `table` that have no entry in `reasons`."""
+    """`x`, `design` and the `copy_codes` in `copies` hold the rows of `table` without any of `reasons`."""
 
     name: str
     table: pd.DataFrame
@@ -37,6 +42,7 @@ class Derivation:
     reasons: np.ndarray
     x: np.ndarray
     design: Design
+    copies: np.ndarray
     notes: list[str]
 
 
@@ -52,7 +58,7 @@ def derivation_of(
     table, name = named_table(source)
     labels = get_column(table, outcome, where=name)
     standard = load_mapping()
-    wanted = as_levels(features) or [n for n in standard.features if find_column(table, n) is not None]
+    wanted = as_levels(features) or [n for n in standard.features if input_column(table, n) is not None]
     if not wanted:
         raise InputError(
             f"{name} has no column named as one of the paper's inputs ({listing(standard.features, 4)}). "
@@ -63,13 +69,12 @@ def derivation_of(
             f"{name} has {len(table):,} rows and {len(wanted):,} inputs; the limits are {MOST_ROWS:,} and "
             f"{MOST_INPUTS}. Give one row for each encounter, not for each hour."
         )
-    columns = {
-        str(c.name): c for c in (get_column(table, n, where=name, argument="features") for n in wanted)
-    }
-    barred = {level_key(outcome), level_key(patient or "patient")}
+    columns = {str(c.name): c for c in (named_column(table, n, name, "features") for n in wanted)}
+    ids = patient_column(table, patient, name)
+    barred = {level_key(outcome), level_key(ids.name or "patient")}
     if leaks := [column for column in columns if level_key(column) in barred]:
         raise InputError(f"{listing(leaks)} is the outcome or the patient id. Take it out of `features`.")
-    needed = [str(get_column(table, n, where=name, argument="required").name) for n in as_levels(required)]
+    needed = [str(named_column(table, n, name, "required").name) for n in as_levels(required)]
     if strays := set(needed) - set(columns):
         raise InputError(f"{listing(sorted(strays))} is in `required` and not in `features`.")
 
@@ -88,7 +93,7 @@ def derivation_of(
     if not varies.any() or set(needed) & set(names[~varies]):
         raise InputError(f"{listing(names[~varies])} never varies. Choose other `features`.")
     if required is None:
-        needed = [n for n in names[varies & ~np.isnan(x).any(axis=0)] if level_key(n) in standard.required]
+        needed = [n for n in names[varies & ~np.isnan(x).any(axis=0)] if name_key(n) in standard.required]
 
     notes = []
     if not varies.all():
@@ -97,11 +102,13 @@ def derivation_of(
         notes.append(
             f"{(~used).sum():,} of {len(used):,} rows have no result or no outcome, and were left out."
         )
-    design = Design.of(truth[used] == 1, patient=_people(patient_ids(table, patient, where=name)[used], x))
+    x = x[:, varies]
+    copies = copy_codes(x)
+    design = Design.of(truth[used] == 1, patient=_people(ids[used], copies))
     kept = tuple(names[varies])
     levels = {key: two for key, two in levels.items() if key in kept}
     return Derivation(
-        name, table, str(labels.name), kept, tuple(needed), levels, reasons, x[:, varies], design, notes
+        name, table, str(labels.name), kept, tuple(needed), levels, reasons, x, design, copies, notes
     )
 
 
@@ -118,15 +125,10 @@ def _two_levels(column: pd.Series, where: str) -> tuple[str, str] | None:
     return (levels[0], "".join(levels[1:])) if levels else None
 
 
-def _people(ids: pd.Series, x: np.ndarray) -> pd.Series:
-    """Patient ids. Without any, rows with the very same inputs count as one patient.
+def _people(ids: pd.Series, copies: np.ndarray) -> np.ndarray:
+    """A code for each row's patient. Copies of a row, as from oversampling, count as the first one's.
 
-    Copies of a row, as from oversampling, would otherwise sit on both sides of a fold. Where inputs are
-    so coarse that unrelated patients often coincide, rows are left apart.
+    They would otherwise sit on both sides of a fold.
     """
-    if ids.notna().any():
-        return ids
-    copies = pd.util.hash_pandas_object(pd.DataFrame(x), index=False)
-    distinct = x[~copies.duplicated().to_numpy()]
-    possible = np.log([len(np.unique(column)) for column in distinct.T]).sum()
-    return copies if possible > 3 * np.log(len(distinct)) - 1e-9 else ids
+    patient = pd.Series(Design.of(copies, patient=ids).patient)
+    return np.where(copies < 0, patient, patient.groupby(copies).transform("first"))

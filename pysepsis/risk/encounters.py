@@ -11,7 +11,7 @@ from pysepsis.errors import InputError, listing
 from pysepsis.io.times import CLOCKS, MILLISECONDS, format_times
 from pysepsis.outcome import as_levels, find_column
 from pysepsis.result import Result, Run, checksum
-from pysepsis.risk.columns import TableLike, named_table
+from pysepsis.risk.columns import TableLike, named_table, stated_reasons
 from pysepsis.risk.mapping import RecordMapping
 from pysepsis.risk.records import COUNTS, Records
 
@@ -56,6 +56,7 @@ def encounters_of(index: IndexLike, records: Records) -> Encounters:
     """From a table, from one time for everyone, or from each patient's first record of an event."""
     mapping, everyone = records.mapping, np.arange(len(records.ids))
     patient, extra = everyone, pd.DataFrame(index=everyone)
+    lacking: str | np.ndarray
     if isinstance(index, int | float):
         if records.clock != "elapsed" or not np.isfinite(index):
             raise InputError(
@@ -66,7 +67,7 @@ def encounters_of(index: IndexLike, records: Records) -> Encounters:
         time = np.full(len(everyone), np.rint(index * MILLISECONDS[unit]))
         described, lacking = f"{index:g} {unit} into each record", ""
     elif isinstance(index, str) and index in mapping.inputs:
-        time, event = records[index].first_times(len(everyone)), index.replace("_", " ")
+        time, event = _first_record(index, records), index.replace("_", " ")
         if np.isnan(time).all():
             raise InputError(
                 f"The records have no {index} to take the index time from. Give its codes in the `mapping`, "
@@ -75,15 +76,35 @@ def encounters_of(index: IndexLike, records: Records) -> Encounters:
         described, lacking = f"each patient's first {event}", f"no {event}"
     else:
         patient, time, extra = _from_table(index, records)
-        described, lacking = "the time given for each encounter", "no index time"
+        stated = stated_reasons(extra, "no_label")
+        described, lacking = "the time given for each encounter", np.where(stated, stated, "no index time")
         if isinstance(index, Result):
             described = index.run.settings.get("index", described)
     ids = pd.array(np.array([*records.ids, None], object)[patient], dtype="str")
     head = pd.DataFrame({"patient": ids, "index_time": format_times(time, records.clock, mapping.time_unit)})
+    if (people := find_column(extra, "patient")) is not None:
+        head, extra = head.assign(patient=people), extra.drop(columns=people.name)
     reasons = np.select(
         [patient < 0, np.isnan(time), patient >= len(everyone)], ["no patient id", lacking, "no records"], ""
     )
     return Encounters(patient, time, pd.concat([head, extra], axis=1), reasons.astype(object), described)
+
+
+def _first_record(name: str, records: Records) -> np.ndarray:
+    """An event with only a date yields to one of that day whose time is known."""
+    count = len(records.ids)
+    if not records.mapping.inputs[name].event:
+        return records[name].first(count)[0][:count]
+    latest, slack = records[name].delayed().first(count)
+    _note_midnights(slack > 0, records)
+    return (latest - slack)[:count]
+
+
+def _note_midnights(date_only: np.ndarray, records: Records) -> None:
+    if date_only.any():
+        records.notes.append(
+            f"{date_only.sum():,} index times are dates without a time of day, and were taken as midnight."
+        )
 
 
 def _from_table(index: TableLike, records: Records) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
@@ -98,17 +119,22 @@ def _from_table(index: TableLike, records: Records) -> tuple[np.ndarray, np.ndar
             f"There is no column {names[0]!r} in {where}, which has {listing(table.columns, 12)}."
         )
 
-    ids, times = first_of("patient", layout.patient), first_of("index_time", "time", *as_levels(layout.time))
-    patient, (time, dates_only) = records.patients(ids), records.times(times, where)
+    ids, times = first_of(layout.patient, "patient"), first_of("index_time", "time", *as_levels(layout.time))
+    patient, (time, _, date_only) = records.patients(ids), records.times(times, where)
     if not ((patient >= 0) & (patient < known)).any():
         raise InputError(
             f"No patient of {where} ({listing(ids.head(3))}) is in the records ({listing(records.ids[:3])}). "
             "Write the ids the same way in both."
         )
-    if dates_only:
-        records.notes.append("The index times are dates without a time of day, and were taken as midnight.")
+    _note_midnights(date_only, records)
     records.checksums[where] = checksum(table)
-    return patient, time, table.drop(columns=[ids.name, times.name]).reset_index(drop=True)
+    # Records may be kept by encounter. The index then also says whose each is, and both columns stay.
+    has_both = find_column(table.drop(columns=ids.name), "patient") is not None
+    return (
+        patient,
+        time,
+        table.drop(columns=[times.name, *[ids.name] * (not has_both)]).reset_index(drop=True),
+    )
 
 
 def with_columns(encounters: Encounters, columns: dict[str, object]) -> pd.DataFrame:

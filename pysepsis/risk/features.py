@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pysepsis.errors import InputError, listing
-from pysepsis.io.times import DAY, HOUR
+from pysepsis.io.times import DAY, HOUR, MILLISECONDS
 from pysepsis.outcome import find_column
 from pysepsis.result import Result
 from pysepsis.risk.columns import NO_RESULT, as_text, count_reasons, first_reason, names_by_row
@@ -23,6 +23,7 @@ from pysepsis.risk.encounters import (
     unmapped_codes,
     with_columns,
 )
+from pysepsis.risk.layout import Cells
 from pysepsis.risk.mapping import MappingLike, Outcome, load_mapping
 from pysepsis.risk.records import Records
 from pysepsis.risk.sources import RecordsLike
@@ -34,6 +35,8 @@ _DERIVED_FROM = {
     "neutrophils": ("neutrophils_percent", "wbc"),
 }
 _YEAR = 365.25 * DAY
+# More births than this after the index time are not slips, but 1955 read as 2055.
+_STRAY_BIRTHS = 0.01
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -116,7 +119,11 @@ def extract_risk_features(
     index, names = resolve_index(index, rules), list(dict.fromkeys(rules.features))
     wanted = {*names, *(other for name in names for other in _DERIVED_FROM.get(name, ()))}
     wanted |= index_inputs(index, rules) | ({rules.outcome.event} if rules.outcome else set())
-    found = Records(records, rules, wanted, besides=index)
+    until = np.inf
+    if isinstance(index, int | float):
+        latest = max((rules.window(name)[1] for name in names), default=0)
+        until = np.rint(index * MILLISECONDS[rules.time_unit or "hours"]) + np.rint(latest * HOUR)
+    found = Records(records, rules, wanted, besides=index, until=until)
     encounters = encounters_of(index, found)
     values, offsets = {}, {}
     for name in names:
@@ -169,6 +176,8 @@ def _feature(name: str, records: Records, encounters: Encounters) -> tuple[np.nd
 def _timeline(name: str, records: Records) -> Timeline:
     """An input's records. A share of the white count stands in where no absolute count has that time."""
     own = records[name]
+    if records.mapping.inputs[name].event:
+        return own.delayed()
     if name not in ("lymphocytes", "neutrophils"):
         return own
     percent = records[f"{name}_percent"]
@@ -180,7 +189,7 @@ def _timeless(name: str, records: Records, encounters: Encounters) -> list[np.nd
     """What the index table, a table without times, and a date of birth say of a static input."""
     sources = []
     if (column := find_column(encounters.table, name)) is not None:
-        sources.append(records.measurements(name, column, "", "the index"))
+        sources.append(records.measurements(Cells(name, np.arange(len(column)), column, ""), "the index"))
     if name in records.timeless:
         by_patient = records.timeless[name].drop(-1, errors="ignore").groupby(level=0)
         if (differs := by_patient.nunique() > 1).any():
@@ -190,17 +199,27 @@ def _timeless(name: str, records: Records, encounters: Encounters) -> list[np.nd
             )
         sources.append(by_patient.first().reindex(encounters.patient).to_numpy())
     if name == "age":
-        born = np.append(records["birth"].first_times(len(records.ids)), np.nan)[encounters.patient]
-        age = np.minimum((encounters.time - born) / _YEAR, records.mapping.oldest or np.inf).round(2)
-        low, high = records.mapping.inputs[name].range
-        sources.append(np.where((age >= low) & (age <= high), age, np.nan))
+        sources.append(_age_from_birth(records, encounters))
     return sources
+
+
+def _age_from_birth(records: Records, encounters: Encounters) -> np.ndarray:
+    age = (encounters.time - records["birth"].first(len(records.ids))[0][encounters.patient]) / _YEAR
+    if (unborn := age < -1).sum() > _STRAY_BIRTHS * (~np.isnan(age)).sum():
+        raise InputError(
+            f"{unborn.sum():,} dates of birth, such as that of patient "
+            f"{records.ids[encounters.patient[unborn.argmax()]]}, lie after the index time. Give years four "
+            "digits."
+        )
+    age = np.minimum(age, records.mapping.oldest or np.inf).round(2)
+    low, high = records.mapping.inputs["age"].range
+    return np.where((age >= low) & (age <= high), age, np.nan)
 
 
 def _label(outcome: Outcome, records: Records, encounters: Encounters) -> tuple[np.ndarray, np.ndarray]:
     """Whether the onset falls within the horizon, and whether it had already come."""
     if outcome.event not in records.counts:
         raise InputError(f"The records have no {outcome.event}, from which the `mapping` takes the outcome.")
-    first = np.append(records[outcome.event].first_times(len(records.ids)), np.nan)[encounters.patient]
+    first = records[outcome.event].first(len(records.ids))[0][encounters.patient]
     hours = (first - encounters.time) / HOUR + outcome.delay
     return np.where((hours <= 0) | (encounters.reasons != ""), np.nan, hours <= outcome.horizon), hours <= 0

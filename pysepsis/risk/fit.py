@@ -11,15 +11,17 @@ from pysepsis.errors import InputError, check_choice, check_range, listing
 from pysepsis.outcome import Levels, as_levels
 from pysepsis.parallel import map_tasks, workers
 from pysepsis.result import Result, Run
+from pysepsis.risk import NOTICE
 from pysepsis.risk.bands import QUANTILES, assign_bands, band_table, check_cuts
 from pysepsis.risk.calibrator import FLATTEST, Calibrator
 from pysepsis.risk.columns import TableLike, count_reasons
 from pysepsis.risk.derivation import Derivation, derivation_of
 from pysepsis.risk.forest import RULES, Binned, Forest, bootstrap, grow_forest, shortened
 from pysepsis.risk.imputation import IMPUTATIONS, fit_imputer
-from pysepsis.risk.model import NOTICE, RiskModel, fingerprints
+from pysepsis.risk.model import RiskModel
 from pysepsis.risk.tuning import Grid, tune
 from pysepsis.stats.auc import auc, class_sizes
+from pysepsis.stats.digests import row_checksums
 
 # With fewer, some row is likely to be in every tree's bag.
 FEWEST_TREES, MOST_TREES = 25, 5000
@@ -127,8 +129,8 @@ def fit_risk_score(
         Inputs without which a patient gets no result. By default, those of the paper's required inputs
         that every derivation row has.
     patient
-        The column of patient ids, if it is not called patient. A patient's rows stay together in folds
-        and in each tree's sample.
+        The column of patient ids, if it is not called patient, patient_id, subject_id or the like. A
+        patient's rows, and copies of a row, stay together in folds and in each tree's sample.
     trees
         The size of the forest. Each forest that is grown for tuning has a fifth as many, and at least 25.
     rules
@@ -248,17 +250,10 @@ def _final_model(data: Derivation, setting: pd.Series, trees: int, seed: int) ->
         calibrator=Calibrator.fit(truth, vote),
         cutoffs=(0.5,),
         prevalence=float(truth.mean()),
-        fingerprints=_telling_fingerprints(data.x),
+        fingerprints=np.unique(row_checksums(data.x[data.copies >= 0])),
         derived_on=() if data.name == "The table" else (data.name,),
     )
     return model, model.calibrator(vote)
-
-
-def _telling_fingerprints(x: np.ndarray) -> np.ndarray:
-    """Those of rows that no other patient is likely to match: none, if inputs often coincide."""
-    full = x[(~np.isnan(x)).sum(axis=1) > x.shape[1] / 2]
-    distinct, counts = np.unique(fingerprints(full), return_counts=True)
-    return distinct if (counts > 1).sum() <= len(counts) / 100 else distinct[:0]
 
 
 def _inputs(model: RiskModel, data: Derivation, seed: int) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from pysepsis.errors import InputError, listing
 from pysepsis.io.tables import PathLike
 from pysepsis.io.text import read_text
 from pysepsis.outcome import level_key
+from pysepsis.risk.columns import name_key
 
 PRESETS = ("immunoscore", "mimic3", "mimic4_meds", "physionet2019")
 MappingLike = PathLike | Mapping[str, Any]
@@ -22,7 +23,11 @@ _POWER_OF_TEN = re.compile(r"^[x×*]?10[*e^]?(?=[39]/)")
 
 
 class Input(msgspec.Struct, forbid_unknown_fields=True):
-    """A measurement in one unit or, with `event`, something that happened."""
+    """A measurement in one unit or, with `event`, something that happened.
+
+    Values that name no unit are `recorded_in` that one. If it is not given either, their median must not
+    pass `highest_median`.
+    """
 
     unit: str = ""
     range: tuple[float, float] = (-1e300, 1e300)
@@ -33,15 +38,17 @@ class Input(msgspec.Struct, forbid_unknown_fields=True):
     unless: str = ""
     event: bool = False
     or_percent: bool = False
+    recorded_in: str = ""
+    highest_median: float = 1e300
 
     def matches(self, code: str) -> bool:
         excluded = self.unless and re.search(self.unless, code, re.IGNORECASE)
         return bool(re.search(self.pattern, code, re.IGNORECASE)) and not excluded
 
     def conversion(self, unit: str) -> tuple[float, float] | None:
-        """The factor and shift from that unit to the input's own, if it is known. No unit means its own."""
+        """The factor and shift from that unit to the input's own, if it is known."""
         known = {"": 1.0, unit_key(self.unit): 1.0} | {unit_key(name): to for name, to in self.units.items()}
-        found = known.get(unit_key(unit), None if self.unit else 1.0)
+        found = known.get(unit_key(unit) or unit_key(self.recorded_in), None if self.unit else 1.0)
         return (found, 0.0) if isinstance(found, float) else found
 
 
@@ -92,13 +99,12 @@ class RecordMapping(msgspec.Struct, forbid_unknown_fields=True):
             for name, spec in self.inputs.items()
             for code in spec.codes
         }
-        own = {level_key(name): (name, "") for name in self.inputs}
+        own = {name_key(name): (name, "") for name in self.inputs}
         patterns = {name: spec for name, spec in self.inputs.items() if spec.pattern}
 
         def find(code: Any) -> tuple[str, str] | None:
-            key = level_key(code)
             matches = ((name, "") for name, spec in patterns.items() if spec.matches(str(code)))
-            return listed.get(key) or own.get(key.replace(" ", "_")) or next(matches, None)
+            return listed.get(level_key(code)) or own.get(name_key(code)) or next(matches, None)
 
         return find
 
@@ -146,12 +152,26 @@ def _settings(source: MappingLike) -> dict[str, Any]:
         raise ValueError(f"it extends {parent!r}, which is not one of {listing(PRESETS)}")
     base = _settings(parent)
     inputs = own.get("inputs", {})
+    for name in inputs.keys() & base["inputs"].keys():
+        _keep_unit(name, base["inputs"][name], inputs[name])
     if "features" in own:
         base["required"] = [name for name in base["required"] if name in own["features"]]
     base["features"] += [
         name for name in inputs if name not in base["inputs"] and not inputs[name].get("event")
     ]
     return _laid_over(base, own)
+
+
+def _keep_unit(name: str, preset: dict[str, Any], own: dict[str, Any]) -> None:
+    """SOFA's thresholds are in the preset's unit, so a `unit` laid over it only says what the records use."""
+    if "unit" not in own or "unit" not in preset:
+        return
+    own["recorded_in"] = own.pop("unit")
+    spec = msgspec.convert(_laid_over(preset, own), Input)
+    if (conversion := spec.conversion("")) is None:
+        raise ValueError(f"the unit of {name} is not {listing([spec.unit, *spec.units])}, or under its units")
+    if "range" in own:
+        own["range"] = [round(end * conversion[0] + conversion[1], 8) for end in spec.range]
 
 
 def _laid_over(base: Any, own: Any) -> Any:

@@ -1,6 +1,5 @@
 """A fitted risk score."""
 
-import zlib
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -10,6 +9,7 @@ import pandas as pd
 from pysepsis.errors import listing, warn
 from pysepsis.model import Model
 from pysepsis.outcome import find_column, level_key
+from pysepsis.risk import NOTICE
 from pysepsis.risk.bands import assign_bands
 from pysepsis.risk.calibrator import Calibrator
 from pysepsis.risk.columns import (
@@ -17,6 +17,7 @@ from pysepsis.risk.columns import (
     TableLike,
     as_text,
     input_matrix,
+    name_key,
     named_table,
     names_by_row,
     no_result_reasons,
@@ -24,7 +25,6 @@ from pysepsis.risk.columns import (
 from pysepsis.risk.forest import Forest
 from pysepsis.risk.imputation import Imputer
 
-NOTICE = "For research only. This is not the Sepsis ImmunoScore device, and it is not for clinical use."
 _DRIVERS = 3
 _FEWEST_FOR_A_UNIT_WARNING = 10
 
@@ -116,9 +116,7 @@ class RiskModel(Model):
         """
         index, x, reasons = self._read(table)
         scored = reasons == ""
-        filled = self.imputer.fill(x[scored])
-        probability = np.full(len(x), np.nan)
-        probability[scored] = self.calibrator(self.forest.predict(filled))
+        probability = self.probability(x, scored)
         columns = {
             "score": 100 * probability,
             "probability": probability,
@@ -126,7 +124,7 @@ class RiskModel(Model):
         }
         if drivers:
             texts = np.full(len(x), "", object)
-            texts[scored] = self._drivers(self._contributions(filled), np.isnan(x[scored]))
+            texts[scored] = self._drivers(self._contributions(x[scored]), np.isnan(x[scored]))
             columns["drivers"] = as_text(texts)
         columns["imputed"] = as_text(names_by_row(np.isnan(x) & scored[:, None], self.features))
         columns["outside"] = as_text(names_by_row(self._outside(x), self.features))
@@ -149,26 +147,33 @@ class RiskModel(Model):
         index, x, reasons = self._read(table)
         parts = np.full((len(x), 1 + len(self.features)), np.nan)
         parts[reasons == "", 0] = self.calibrator(np.array(self.forest.start()))
-        parts[reasons == "", 1:] = self._contributions(self.imputer.fill(x[reasons == ""]))
+        parts[reasons == "", 1:] = self._contributions(x[reasons == ""])
         return pd.DataFrame(parts, index, ["(start)", *self.features])
 
-    def was_derived_on(self, table: TableLike) -> np.ndarray:
-        """Whether each row has the very inputs of a derivation row."""
-        frame, where = named_table(table)
-        return np.isin(
-            fingerprints(input_matrix(frame, self.features, self.levels, where)), self.fingerprints
-        )
+    def inputs_in(self, table: pd.DataFrame, where: str) -> np.ndarray:
+        """Rows by `features`, as numbers."""
+        return input_matrix(table, self.features, self.levels, where)
+
+    def unit_doubts(self, x: np.ndarray) -> list[str]:
+        """A sentence, if some inputs lie mostly outside what derivation saw."""
+        measured = (~np.isnan(x)).sum(axis=0)
+        strange = (2 * self._outside(x).sum(axis=0) > measured) & (measured >= _FEWEST_FOR_A_UNIT_WARNING)
+        return [
+            f"Most values of {listing(np.compress(strange, self.features))} lie outside the range that the "
+            "model was derived on. Check their units."
+        ] * bool(strange.any())
+
+    def probability(self, x: np.ndarray, scored: np.ndarray) -> np.ndarray:
+        """That of each `scored` row of inputs, and NaN for the others."""
+        probability = np.full(len(x), np.nan)
+        probability[scored] = self.calibrator(self.forest.predict(self.imputer.fill(x[scored])))
+        return probability
 
     def _read(self, table: TableLike) -> tuple[pd.Index, np.ndarray, np.ndarray]:
         frame, where = named_table(table)
-        x = input_matrix(frame, self.features, self.levels, where)
-        measured = (~np.isnan(x)).sum(axis=0)
-        strange = (2 * self._outside(x).sum(axis=0) > measured) & (measured >= _FEWEST_FOR_A_UNIT_WARNING)
-        if strange.any():
-            warn(
-                f"Most values of {listing(np.compress(strange, self.features))} lie outside the range that "
-                "the model was derived on. Check their units."
-            )
+        x = self.inputs_in(frame, where)
+        for doubt in self.unit_doubts(x):
+            warn(doubt)
         index = frame.index if isinstance(table, pd.DataFrame) else self._ids(frame)
         return index, x, no_result_reasons(frame, x, self.features, self.required)
 
@@ -178,16 +183,16 @@ class RiskModel(Model):
             if (column := find_column(frame, name)) is not None:
                 return pd.Index(column)
         first = frame.iloc[:, 0]
-        if level_key(first.name) in map(level_key, (*self.features, self.outcome)):
+        if name_key(first.name) in map(name_key, (*self.features, self.outcome)):
             return pd.RangeIndex(1, len(frame) + 1, name="row")
         return pd.Index(first, name=first.name or "row")
 
     def _outside(self, x: np.ndarray) -> np.ndarray:
         return (x < self.ranges[:, 0]) | (x > self.ranges[:, 1])
 
-    def _contributions(self, filled: np.ndarray) -> np.ndarray:
+    def _contributions(self, x: np.ndarray) -> np.ndarray:
         """The parts of each vote, stretched by the calibration's mean slope from the start to the vote."""
-        parts, start = self.forest.contributions(filled), self.forest.start()
+        parts, start = self.forest.contributions(self.imputer.fill(x)), self.forest.start()
         change = parts.sum(axis=1)
         change[np.abs(change) < 1e-9] = 1e-9
         stretch = (self.calibrator(start + change) - self.calibrator(np.array(start))) / change
@@ -203,10 +208,3 @@ class RiskModel(Model):
             )
             for row in zip(largest.tolist(), points, filled, strict=True)
         ]
-
-
-def fingerprints(x: np.ndarray) -> np.ndarray:
-    """CRC-32 of each row as little-endian single floats, which a trip through CSV leaves alone."""
-    with np.errstate(over="ignore"):
-        rows = np.ascontiguousarray(np.where(np.isnan(x), np.inf, x + 0.0), "<f4")
-    return np.array([zlib.crc32(row) for row in rows], np.uint32)

@@ -20,7 +20,7 @@ from pysepsis.stats.roc.inference import compare_auc
 from pysepsis.stats.survival import kaplan_meier, log_rank, median_survival, survival_curves
 from pysepsis.stats.trend import cochran_armitage
 
-ALL = "all"
+ALL, _MISSING = "all", "(missing)"
 MOST_GROUPS = 50
 _MOST_LEVELS_OF_A_NUMBER = 10
 
@@ -44,7 +44,7 @@ def groups_of(data: Scored, name: str, argument: str, split_numbers: bool) -> pd
         labels = pd.Series(pd.Categorical(tidy, order))
     if len(labels.cat.categories) > MOST_GROUPS:
         raise InputError(f"`{argument}` names {name}, which has over {MOST_GROUPS} levels. Group them first.")
-    return labels.cat.set_categories([*labels.cat.categories, "(missing)"]).fillna("(missing)")
+    return labels.cat.set_categories([*labels.cat.categories, _MISSING]).fillna(_MISSING)
 
 
 def by_group(
@@ -94,12 +94,18 @@ def _measures(data: Scored, rows: np.ndarray, level: float) -> dict[str, Any]:
 def pooled_over_sites(data: Scored, sites: pd.Series, level: float) -> pd.DataFrame:
     """The random-effects mean of the sites' own AUCs, which differences between sites cannot inflate."""
     site = sites[data.used].to_numpy(object)
-    enough = [s for s in set(site) if min(class_sizes(data.truth[site == s], data.patient[site == s])) >= 2]
+    sizes = {s: class_sizes(data.truth[site == s], data.patient[site == s]) for s in set(site) - {_MISSING}}
+    enough = [s for s, classes in sizes.items() if min(classes) >= 2]
     if len(enough) < 2:
         return pd.DataFrame()
     rows = np.isin(site, enough)
     settings: dict[str, Any] = {"cohort": site[rows], "patient": data.patient[rows], "level": level}
     pooled = compare_auc(data.truth[rows], {"sites": data.score[rows]}, engine="native", **settings).aucs
+    if (units := pooled["n_cohorts"].iloc[0]) < len(enough):
+        data.notes.append(
+            f"Some sites share patient ids, so {len(enough)} sites count as {units} in pooling. If those are "
+            "different people, give them different ids."
+        )
     return pooled[["auc", "ci_low", "ci_high", "n_cohorts", "i2"]].reset_index(drop=True)
 
 

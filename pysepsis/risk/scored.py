@@ -2,22 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from pysepsis.errors import InputError, check_choice
 from pysepsis.io.models import ModelLike, as_model
-from pysepsis.outcome import Levels, get_column, patient_ids
+from pysepsis.outcome import Levels, get_column
 from pysepsis.risk.bands import QUANTILES, assign_bands, check_cuts
-from pysepsis.risk.columns import as_numbers, first_reason, outcome_values, stated_reasons
+from pysepsis.risk.columns import (
+    as_numbers,
+    first_reason,
+    named_column,
+    no_result_reasons,
+    outcome_values,
+    patient_column,
+    stated_reasons,
+)
 from pysepsis.stats.auc import class_sizes
+from pysepsis.stats.digests import copy_codes, row_checksums
 from pysepsis.stats.validation import Design
 
-SCALES = {"probability": 1, "percent": 100, "points": None}
+if TYPE_CHECKING:
+    # A column of scores needs no forest, and so no numba.
+    from pysepsis.risk.model import RiskModel
+
+SCORE_TYPES = {"probability": 1, "percent": 100, "points": None}
 DERIVED = "was used to derive the model"
-# A few rows match a derivation row's checksum by chance.
-_CHANCE_OVERLAP = 0.02
+_ALL_BUT_STRAYS = 0.98
 _MOST_LEVELS_AS_BANDS = 5
 
 
@@ -40,7 +53,7 @@ class Scored:
     notes: list[str]
 
     def column(self, name: str, argument: str) -> pd.Series:
-        return get_column(self.table, name, where=self.where, argument=argument)
+        return named_column(self.table, name, self.where, argument)
 
     @property
     def used(self) -> np.ndarray:
@@ -53,7 +66,7 @@ def scored_rows(
     *,
     model: ModelLike | None,
     score: str | None,
-    scale: str | None,
+    score_type: str | None,
     cutoffs: Sequence[float] | None,
     outcome: str | None,
     case: Levels | None,
@@ -66,51 +79,30 @@ def scored_rows(
     inputs: tuple[str, ...] = ()
     if score is None:
         fitted = as_model(model, "risk")  # type: ignore[arg-type]
-        name, scale, outcome, inputs = (
-            "the risk score",
-            "probability",
-            outcome or fitted.outcome,
-            fitted.features,
-        )
+        name, score_type = "the risk score", "probability"
+        outcome, inputs = outcome or fitted.outcome, fitted.features
         if case is None and outcome == fitted.outcome and fitted.case:
             case, control = fitted.case, control or fitted.control or None
         cutoffs = fitted.cutoffs if cutoffs is None else _checked(cutoffs, True)
-        predicted = fitted.predict(table, drivers=False)
-        values, reasons = (
-            predicted["probability"].to_numpy(),
-            predicted["no_result"].fillna("").to_numpy(object),
-        )
-        if (seen := fitted.was_derived_on(table)).mean() > _CHANCE_OVERLAP:
-            if (seen | (reasons != "")).mean() > 1 - _CHANCE_OVERLAP:
-                raise InputError(
-                    f"{where} is what the model was derived on, and a forest all but knows those rows by "
-                    "heart. Validate on other patients; the fit's own report has the held-out figures for "
-                    "these."
-                )
-            reasons = first_reason(reasons, np.where(seen, DERIVED, ""))
-            notes.append(
-                f"{(reasons == DERIVED).sum():,} rows were used to derive the model, and were left out."
-            )
+        values, reasons = _predicted(fitted, table, where, notes)
     else:
         name, values = score, as_numbers(get_column(table, score, where=where, argument="score"), where)
         reasons = first_reason(stated_reasons(table), np.where(np.isnan(values), f"lacks {score}", ""))
-        scale = _scale(values[reasons == ""], scale, score, notes)
-        cutoffs = None if cutoffs is None else _checked(cutoffs, scale == "probability")
+        score_type = _type_of(values[reasons == ""], score_type, score, notes)
+        cutoffs = None if cutoffs is None else _checked(cutoffs, score_type == "probability")
     labels = get_column(table, outcome or "sepsis", where=where)
     truth = outcome_values(labels, case, control, where)
     reasons = first_reason(reasons, np.where(np.isnan(truth), "no outcome", ""))
     used = reasons == ""
-    design, values = (
-        Design.of(truth[used] == 1, patient=patient_ids(table, patient, where=where)[used]),
-        values[used],
-    )
+    design = Design.of(truth[used] == 1, patient=patient_column(table, patient, where)[used])
+    values = values[used]
     if min(sizes := class_sizes(design.truth, design.patient)) < 2:
         raise InputError(
             f"{where} has {sizes[0]} cases and {sizes[1]} controls with a result, among {len(table):,} rows. "
             "A validation needs at least 2 of each."
         )
     cuts = tuple(map(float, _own_cutoffs(values, notes) if cutoffs is None else cutoffs))
-    full = SCALES[scale]
+    full = SCORE_TYPES[score_type]
     return Scored(
         where=where,
         name=name,
@@ -128,24 +120,43 @@ def scored_rows(
     )
 
 
+def _predicted(
+    model: "RiskModel", table: pd.DataFrame, where: str, notes: list[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's probability, or why it has none. A row that the model was derived on has none."""
+    x = model.inputs_in(table, where)
+    notes += model.unit_doubts(x)
+    reasons = no_result_reasons(table, x, model.features, model.required)
+    if (seen := np.isin(row_checksums(x), model.fingerprints) & (reasons == "")).any():
+        # A row with few or coarse inputs cannot be known again, so the others speak for it.
+        if seen[seen | ((copy_codes(x) >= 0) & (reasons == ""))].mean() > _ALL_BUT_STRAYS:
+            raise InputError(
+                f"{where} is what the model was derived on, and a forest all but knows those rows by heart. "
+                "Validate on other patients; the fit's own report has the held-out figures for these."
+            )
+        reasons = np.where(seen, DERIVED, reasons)
+        notes.append(f"{seen.sum():,} rows were used to derive the model, and were left out.")
+    return model.probability(x, reasons == ""), reasons
+
+
 def _checked(cutoffs: Sequence[float], shares: bool) -> Sequence[float]:
     check_cuts("cutoffs", cutoffs, shares)
     return cutoffs
 
 
-def _scale(values: np.ndarray, scale: str | None, name: str, notes: list[str]) -> str:
-    if scale is None:
+def _type_of(values: np.ndarray, stated: str | None, name: str, notes: list[str]) -> str:
+    if stated is None:
         if ((values >= 0) & (values <= 1)).all() and not np.isin(values, (0, 1)).all():
             return "probability"
         notes.append(
             f"{name} is not a probability, so it has no calibration or decision curve. If it is one in per "
-            'cent, say so with `scale="percent"`.'
+            'cent, say so with `score_type="percent"`.'
         )
         return "points"
-    check_choice("scale", scale, SCALES)
-    if (full := SCALES[scale]) and ((values < 0) | (values > full)).any():
-        raise InputError(f"{name} has values outside 0 to {full}, so its `scale` is not {scale}.")
-    return scale
+    check_choice("score_type", stated, SCORE_TYPES)
+    if (full := SCORE_TYPES[stated]) and ((values < 0) | (values > full)).any():
+        raise InputError(f"{name} has values outside 0 to {full}, so its `score_type` is not {stated}.")
+    return stated
 
 
 def _own_cutoffs(values: np.ndarray, notes: list[str]) -> np.ndarray:

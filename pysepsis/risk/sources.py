@@ -2,15 +2,19 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from pysepsis.errors import InputError, listing
 from pysepsis.io.delimited import parse_table
-from pysepsis.io.tables import WORKBOOKS, PathLike, as_table
+from pysepsis.io.tables import WORKBOOKS, PathLike, as_table, read_table
 from pysepsis.io.text import read_text
+from pysepsis.result import checksum
+from pysepsis.risk.layout import Finder
 from pysepsis.risk.mapping import Columns, RecordMapping
 
 Source: TypeAlias = pd.DataFrame | PathLike
@@ -19,9 +23,9 @@ _SUFFIXES = (".csv", ".tsv", ".parquet", ".pq", *WORKBOOKS)
 
 
 def record_tables(
-    records: RecordsLike, mapping: RecordMapping, besides: object = None
-) -> Iterator[tuple[str, pd.DataFrame, Columns]]:
-    """Each table with its name and layout, one at a time. A folder's file `besides` is passed over."""
+    records: RecordsLike, mapping: RecordMapping, finder: Finder, besides: object = None
+) -> Iterator[tuple[str, pd.DataFrame, Columns, str]]:
+    """Each table's name, contents, layout and checksum, one at a time. The file `besides` is passed over."""
     if isinstance(records, Mapping):
         named = list(records.items())
     else:
@@ -30,15 +34,26 @@ def record_tables(
     for number, (key, source) in enumerate(named, 1):
         if not isinstance(source, str | os.PathLike):
             name = key or ("the records" if len(named) == 1 else f"table {number}")
-            yield name, as_table(source), _layout(key, mapping)
+            yield name, as_table(source), _layout(key, mapping), checksum(source)
         elif not (path := Path(source)).is_dir():
-            yield key or path.name, as_table(path), _layout(key or path.name, mapping)
+            yield _from_file(key or path.name, path, mapping, finder)
         elif files := sorted(path.glob("*.psv")):
-            yield path.name, _one_file_each(files, mapping.columns.patient), mapping.columns
+            table = _one_file_each(files, mapping.columns.patient)
+            yield path.name, table, mapping.columns, checksum(table)
         else:
             for file in _files_in(path, mapping):
                 if not (isinstance(besides, str | os.PathLike) and file.resolve() == Path(besides).resolve()):
-                    yield file.name, as_table(file), _layout(file.name, mapping)
+                    yield _from_file(file.name, file, mapping, finder)
+
+
+def _from_file(
+    name: str, path: Path, mapping: RecordMapping, finder: Finder
+) -> tuple[str, pd.DataFrame, Columns, str]:
+    layout = _layout(name, mapping)
+    table = read_table(path, unread=partial(finder.is_unused, layout))
+    # Hashing a million different times cell by cell takes longer than reading them.
+    contents = np.memmap(path, mode="r") if path.is_file() else table
+    return name, table, layout, checksum(contents)
 
 
 def _stem(name: str) -> str:

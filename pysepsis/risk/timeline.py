@@ -21,16 +21,19 @@ class Timeline:
 
     @classmethod
     def of(cls, patient: ArrayLike = (), time: ArrayLike = (), values: ArrayLike = ()) -> "Timeline":
-        keys, numbers = _keys(patient, time), np.asarray(values, float)
-        if (keys[1:] < keys[:-1]).any():
-            order = keys.argsort(kind="stable")
-            keys, numbers = keys[order], numbers[order]
-        return cls(keys, numbers)
+        return cls._sorted(_keys(patient, time), np.asarray(values, float))
 
     @classmethod
     def merge(cls, *timelines: "Timeline") -> "Timeline":
-        keys = np.concatenate([timeline.keys for timeline in timelines])
-        return cls.of(keys.real, keys.imag, np.concatenate([timeline.values for timeline in timelines]))
+        if len(timelines) == 1:
+            return timelines[0]
+        keys, values = zip(*((timeline.keys, timeline.values) for timeline in timelines), strict=True)
+        return cls._sorted(np.concatenate(keys), np.concatenate(values))
+
+    @classmethod
+    def _sorted(cls, keys: np.ndarray, values: np.ndarray) -> "Timeline":
+        order = keys.argsort(kind="stable") if (keys[1:] < keys[:-1]).any() else slice(None)
+        return cls(keys[order], values[order])
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -46,10 +49,14 @@ class Timeline:
     def with_values(self, values: ArrayLike) -> "Timeline":
         """The same moments with other values, less those whose value is NaN."""
         numbers = np.asarray(values, float)
-        return Timeline(self.keys[~np.isnan(numbers)], numbers[~np.isnan(numbers)])
+        return Timeline(self.keys, numbers).where(~np.isnan(numbers))
 
     def where(self, kept: np.ndarray) -> "Timeline":
         return Timeline(self.keys[kept], self.values[kept])
+
+    def delayed(self) -> "Timeline":
+        """Each record moved on by its own value: an event at the last moment that it may have happened."""
+        return Timeline.of(self.patient, self.time + self.values, self.values)
 
     def span(
         self, patient: np.ndarray, time: np.ndarray, window: tuple[ArrayLike, ArrayLike]
@@ -82,28 +89,33 @@ class Timeline:
 
         Of two that are equally near, the earlier counts. Values of the very same time are averaged.
         """
-        first, stop = self.span(patient, time, window)
-        found = np.flatnonzero(stop > first)
-        first, last, patient, at = first[found], stop[found] - 1, patient[found], time[found]
-        after = self.keys.searchsorted(_keys(patient, at))
-        earlier, later = self.time[(after - 1).clip(first, last)], self.time[after.clip(first, last)]
-        nearest = np.where(np.abs(at - earlier) <= np.abs(later - at), earlier, later)
-        begin, end = self.span(patient, nearest, (0, 0))
         values, offsets = np.full((2, len(time)), np.nan)
-        values[found] = self.reduce(np.add, patient, nearest, (0, 0)) / (end - begin)
-        offsets[found] = (nearest - at) / HOUR
+        if not len(self):
+            return values, offsets
+        # The record on each side of the window's moment that is nearest the time.
+        after = self.keys.searchsorted(_keys(patient, time + np.rint(np.clip(0, *window) * HOUR)))
+        sides = self.keys[np.clip([after - 1, after], 0, len(self) - 1)]
+        gaps, (start, stop) = sides.imag - time, np.rint(np.multiply(window, HOUR))
+        distances = np.where((sides.real == patient) & (gaps >= start) & (gaps <= stop), np.abs(gaps), np.inf)
+        found = np.flatnonzero(np.isfinite(distances.min(axis=0)))
+        nearest = np.where(distances[0] <= distances[1], *sides)[found]
+        begin, end = (self.keys.searchsorted(nearest, side) for side in ("left", "right"))
+        owner, position = expand(begin, end)
+        values[found] = np.bincount(owner, self.values[position], len(found)) / (end - begin)
+        offsets[found] = (nearest.imag - time[found]) / HOUR
         return values, offsets
 
     def at(self, other: "Timeline", window: tuple[float, float] = (0, 0)) -> np.ndarray:
         """The value closest to each moment of another timeline."""
         return self.closest(other.patient, other.time, window)[0]
 
-    def first_times(self, patients: int) -> np.ndarray:
-        """Each patient's earliest time; NaN for one with none."""
-        times = np.full(patients, np.nan)
-        present, first = np.unique(self.patient, return_index=True)
-        times[present.astype(int)] = self.time[first]
-        return times
+    def first(self, patients: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each patient's earliest time and its value; NaN for one with none, as for the number -1."""
+        times, values = np.full((2, patients + 1), np.nan)
+        rows = np.flatnonzero(np.diff(self.patient, prepend=-1))
+        present = self.patient[rows].astype(int)
+        times[present], values[present] = self.time[rows], self.values[rows]
+        return times, values
 
 
 def expand(first: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -116,5 +128,5 @@ def expand(first: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 def _keys(patient: ArrayLike, time: ArrayLike) -> np.ndarray:
     """A missing time stands before every record, so that its windows are empty."""
     keys = np.array(patient, complex)
-    keys.imag = np.where(np.isnan(time), -np.inf, time)
+    np.fmax(time, -np.inf, out=keys.imag)
     return keys

@@ -10,9 +10,9 @@ import pandas as pd
 from pysepsis.io.models import ModelLike
 from pysepsis.outcome import Levels, as_levels, tidy_levels
 from pysepsis.result import Result, Run
+from pysepsis.risk import NOTICE
 from pysepsis.risk import performance as measure
 from pysepsis.risk.columns import TableLike, count_reasons, named_table
-from pysepsis.risk.model import NOTICE
 from pysepsis.risk.scored import Scored, scored_rows
 from pysepsis.stats.baseline_table import baseline_table, is_continuous
 from pysepsis.stats.calibration import calibration, calibration_curve
@@ -99,7 +99,7 @@ def validate_risk_score(
     outcome: str | None = None,
     case: Levels | None = None,
     control: Levels | None = None,
-    scale: str | None = None,
+    score_type: str | None = None,
     cutoffs: Sequence[float] | None = None,
     site: str | None = None,
     subgroups: Sequence[str] = (),
@@ -131,7 +131,7 @@ def validate_risk_score(
         The level or levels that are cases. By default the model's; not needed for 1 or 0, or yes or no.
     control
         The level or levels that are controls. Needed when more than one other level remains.
-    scale
+    score_type
         What a column of scores is: "probability", "percent" or "points". By default a probability if it
         lies between 0 and 1, and otherwise points, which have no calibration.
     cutoffs
@@ -156,8 +156,8 @@ def validate_risk_score(
         Columns for the baseline table, such as comorbidities. By default the site, the subgroups and the
         model's inputs.
     patient
-        The column of patient ids, if it is not called patient. Intervals for the AUROC, the bands and
-        calibration allow for repeated patients.
+        The column of patient ids, if it is not called patient, patient_id, subject_id or the like. Intervals
+        for the AUROC, the bands and calibration allow for repeated patients.
     level
         The confidence level.
 
@@ -171,7 +171,7 @@ def validate_risk_score(
     }
     check_share("level", level)
     frame, where = named_table(table)
-    shared = ("score", "scale", "cutoffs", "outcome", "case", "control", "patient")
+    shared = ("score", "score_type", "cutoffs", "outcome", "case", "control", "patient")
     data = scored_rows(frame, where, model=model, **{name: settings[name] for name in shared})
     groups = {name: measure.groups_of(data, name, "site", False) for name in as_levels(site)}
     groups |= {

@@ -81,18 +81,21 @@ def test_the_fit_nears_the_true_risk_on_new_patients(fit):
     assert list(fit.inputs.index[:2]) == ["lactate", "crp"]
 
 
-@pytest.mark.parametrize("copies", ["none", "by patient", "without ids"])
+@pytest.mark.parametrize("copies", ["none", "patient", "Subject ID", "without ids", "with new ids"])
 def test_shuffled_labels_score_at_chance(copies):
     areas = []
     for seed in range(4):
         table = patients(250, seed).assign(sepsis=np.random.default_rng(seed + 9).permutation(250) < 80)
         if copies != "none":
             table = pd.concat([table.assign(patient=range(250))] * 3)
-            table = (
-                table.drop(columns="patient")
-                if copies == "without ids"
-                else table.assign(age=table["age"] + np.arange(750) / 1e4)
-            )
+            if copies == "without ids":
+                table = table.drop(columns="patient")
+            elif copies == "with new ids":
+                table["patient"] = range(750)
+            else:
+                table = table.assign(age=table["age"] + np.arange(750) / 1e4).rename(
+                    columns={"patient": copies}
+                )
         result = fit_risk_score(table, features=INPUTS, seed=seed, **QUICK | {"compare": seed == 0})
         areas += [*result.held_out["auc"], result.out_of_bag_auc]
     assert np.mean(areas) == pytest.approx(0.5, abs=0.05)
@@ -130,6 +133,37 @@ def test_derivation_rows_are_kept_out_of_a_validation(fit):
         validate_risk_score(patients(1500, 0), fit)
     mixed = validate_risk_score(pd.concat([patients(1500, 0).head(100), patients(200, 5)]), fit)
     assert len(mixed.scores) == 200
+
+
+def test_a_few_derivation_rows_among_many_new_ones_are_left_out(fit):
+    mixed = validate_risk_score(pd.concat([patients(1500, 0).head(3), patients(300, 5)]), fit)
+    assert len(mixed.scores) == 300
+
+
+@pytest.mark.parametrize("kind", ["sparse", "oversampled"])
+def test_a_model_knows_its_own_table_again(kind):
+    table = patients(300, 3)
+    if kind == "sparse":
+        table.loc[100:, ["lactate", "sex"]] = np.nan
+    else:
+        table = pd.concat([table, table[table["sepsis"] == 1]])
+    own = fit_risk_score(table, features=INPUTS, **QUICK)
+    with pytest.raises(InputError, match="derived on"):
+        validate_risk_score(table, own)
+
+
+def test_patients_who_only_share_coarse_inputs_are_not_taken_for_one():
+    first, second = (patients(400, seed).round({"lactate": 0, "age": -1}) for seed in (0, 1))
+    coarse = fit_risk_score(first, features=["lactate", "age", "sex"], **QUICK)
+    assert len(validate_risk_score(second, coarse).scores) == 400
+
+
+def test_inputs_may_have_spaces_for_underscores_and_a_report_doubts_units():
+    table = patients(200, 0).rename(columns={"crp": "Heart rate"})
+    spaced = fit_risk_score(table, **QUICK)
+    assert spaced.model.required == ("Heart rate",)
+    other = patients(200, 1).assign(heart_rate=lambda t: 1000 * t["crp"])
+    assert "Most values of Heart rate" in validate_risk_score(other, spaced).notes[0]
 
 
 def test_jobs_do_not_change_the_model_and_unasked_columns_stay_out():

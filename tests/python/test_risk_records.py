@@ -42,16 +42,19 @@ def test_window_edges(code, hours, inside):
 @given(
     st.lists(st.tuples(st.integers(0, 2), st.integers(-9, 9), st.integers(0, 99)), max_size=25),
     st.integers(-3, 3),
+    st.sampled_from([(-4, 2), (-4, -1), (1, 3), (0, 0)]),
 )
-def test_closest_is_what_a_plain_search_finds(rows, index):
+def test_closest_is_what_a_plain_search_finds(rows, index, window):
     patient, hours, values = np.array(rows).reshape(-1, 3).T
     timeline, at = Timeline.of(patient, hours * HOUR, values), np.full(3, index * HOUR)
     found, worst = (
-        timeline.closest(np.arange(3), at, (-4, 2))[0],
-        timeline.reduce(np.maximum, np.arange(3), at, (-4, 2)),
+        timeline.closest(np.arange(3), at, window)[0],
+        timeline.reduce(np.maximum, np.arange(3), at, window),
     )
     for who in range(3):
-        inside = [(abs(t - index), t, v) for p, t, v in rows if p == who and -4 <= t - index <= 2]
+        inside = [
+            (abs(t - index), t, v) for p, t, v in rows if p == who and window[0] <= t - index <= window[1]
+        ]
         expected = np.mean([v for _, t, v in inside if t == min(inside)[1]]) if inside else np.nan
         np.testing.assert_equal(
             [found[who], worst[who]], [expected, max((v for *_, v in inside), default=np.nan)]
@@ -181,10 +184,12 @@ def test_date_spellings_agree(form):
     [
         (["01/02/2024 10:00"], "day or the month"),
         (["13/02/2024", "02/13/2024"], "and the month first"),
+        (["24-03-01 10:00", "24-03-02 10:00"], "year first"),
         (["10:30"], "not a date"),
         (["2024-13-01"], "not a date"),
         (["2024-02-30 10:00"], "not a date"),
         (["2024-02-01 10:00+01:00", "2024-02-01 10:00"], "time zone"),
+        (["2024-07-01 10:00 CEST"], "not a date"),
         ([45323.5], "time_unit"),
     ],
 )

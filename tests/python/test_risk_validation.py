@@ -99,7 +99,7 @@ def test_a_full_report(tmp_path):
     result = validate_risk_score(
         table,
         score="percent",
-        scale="percent",
+        score_type="percent",
         cutoffs=[10, 30, 70],
         site="site",
         subgroups=["age"],
@@ -123,7 +123,7 @@ def test_a_full_report(tmp_path):
     ("settings", "message"),
     [
         ({}, "either `model` or `score`"),
-        ({"score": "band", "scale": "probability"}, "outside 0 to 1"),
+        ({"score": "band", "score_type": "probability"}, "outside 0 to 1"),
         ({"score": "band", "cutoffs": [3, 2]}, "rising"),
         ({"score": "band", "secondary": ["band"]}, "may hold only"),
         ({"score": "band", "site": "ward"}, "no column 'ward'"),
@@ -132,3 +132,9 @@ def test_a_full_report(tmp_path):
 def test_refusals(paper, settings, message):
     with pytest.raises(InputError, match=message):
         validate_risk_score(paper, outcome="died", **settings)
+
+
+def test_sites_that_share_patient_ids_are_said_to_be_pooled_as_one(paper):
+    table = paper.assign(site=np.arange(len(paper)) % 2, patient=np.arange(len(paper)) // 2)
+    result = validate_risk_score(table, score="band", outcome="died", site="site")
+    assert any("2 sites count as 1" in note for note in result.notes)
