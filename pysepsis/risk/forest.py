@@ -72,14 +72,14 @@ class Forest:
         """Whether every split is on one of that many inputs."""
         return self._width <= inputs
 
-    def _checked(self, x: np.ndarray) -> np.ndarray:
+    def _columns(self, x: np.ndarray) -> np.ndarray:
         if x.ndim != 2 or not self.fits(x.shape[1]):
             raise ValueError(f"The forest needs {self._width} inputs, and got an array of shape {x.shape}.")
-        return np.require(x, float, ["C", "W"])
+        return np.require(x.T, float, ["C", "W"])
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         """The trees' mean for each row of samples by inputs."""
-        return trees.walk(self._checked(x), self._nodes, _EVERY_TREE, np.zeros(1, int))[:, 0] / len(self)
+        return self.predict_by_size(x, [0])[:, 0]
 
     def predict_by_size(
         self, x: np.ndarray, node_sizes: Sequence[int], votes: np.ndarray = _EVERY_TREE
@@ -90,7 +90,7 @@ class Forest:
         """
         if votes.size and votes.shape != (len(self), len(x)):
             raise ValueError(f"Expected votes of shape {(len(self), len(x))}, and got {votes.shape}.")
-        sums = trees.walk(self._checked(x), self._nodes, votes, np.array(node_sizes, int))
+        sums = trees.walk(self._columns(x), self._nodes, votes, np.array(node_sizes, int))
         voters = votes.sum(axis=0)[:, None] if votes.size else len(self)
         return np.where(voters, sums / np.maximum(voters, 1), self.start())
 
@@ -101,7 +101,7 @@ class Forest:
 
     def contributions(self, x: np.ndarray) -> np.ndarray:
         """Each input's part of the way from `start` to each row's prediction."""
-        return trees.attribute(self._checked(x), self._nodes) / len(self)
+        return trees.attribute(self._columns(x), self._nodes) / len(self)
 
     @classmethod
     def join(cls, forests: Sequence["Forest"]) -> "Forest":
@@ -168,8 +168,9 @@ def grow_forest(
 ) -> Forest:
     """A tree for each row of `counts`, on whole-numbered targets: 0 or 1 for the entropy rule."""
     inputs = np.arange(len(binned.codes)) if inputs is None else inputs
-    sizes = np.arange(counts.sum(axis=1).max() + 1 if rule == "entropy" else 0, dtype=float)
+    counts = np.require(counts, np.uint8, ["C", "W"])
+    sizes = np.arange(int(counts.sum(axis=1).max()) + 1 if rule == "entropy" else 0, dtype=float)
     settings = (inputs, RULES[rule], tries, node_size, xlogy(sizes, sizes), rng)
     target = target.astype(np.int64)
-    grown = [trees.grow_tree(*binned, target, drawn.astype(np.int64), *settings) for drawn in counts]
+    grown = [trees.grow_tree(*binned, target, drawn, *settings) for drawn in counts]
     return Forest(*map(np.concatenate, zip(*grown, strict=True)))

@@ -98,6 +98,7 @@ def _votes(x: np.ndarray, measured: np.ndarray, split: Split, grid: Grid, trees:
     counts = bootstrap(patient, truth, trees, rng)
     unseen = np.ones((trees, len(x)), bool)
     unseen[:, split.train] = counts == 0
+    x = np.asfortranarray(x)
     forests = (
         grow_forest(binned, truth, counts, rng, rule=rule, tries=tries, node_size=grid.node_sizes[-1])
         for rule, tries in product(grid.rules, grid.tries)
