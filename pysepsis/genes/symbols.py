@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from importlib.resources import files
 
+import numpy as np
 import pandas as pd
 
 from pysepsis.cohort import Cohort
@@ -113,6 +114,16 @@ def match_genes(wanted: Iterable[str], measured: Iterable[str]) -> dict[str, str
         name: name if name in present else known.get(symbol_key(approved_symbol(name))) for name in wanted
     }
     return {name: label for name, label in found.items() if label is not None}
+
+
+def gene_positions(wanted: pd.Index, measured: pd.Index) -> np.ndarray:
+    """Where `match_genes` finds each wanted gene, or −1."""
+    if measured.equals(wanted):
+        return np.arange(len(wanted))
+    positions = measured.get_indexer(wanted)
+    if len(others := wanted[positions < 0]):
+        positions[positions < 0] = measured.get_indexer(others.map(match_genes(others.tolist(), measured)))
+    return positions
 
 
 def select_genes_of(

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from pysepsis.errors import check_choice
-from pysepsis.panels.kernels import LANES, count_pairs, side_means
+from pysepsis.panels.kernels import LANES, count_pairs, count_sorted, side_means
 from pysepsis.panels.samples import Samples
 from pysepsis.signatures.signature import Signature
 from pysepsis.stats.auc import covariance_root, placements
@@ -18,7 +18,7 @@ SHARD = 4096
 # Scores held at a time, which stay in the processor's cache.
 _SCORES = 2**15
 # Beyond this many case-control pairs for each sample, sorting beats counting.
-_PAIRS_PER_SAMPLE = 300
+_PAIRS_PER_SAMPLE = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +115,17 @@ class Engine:
                 placed = count_pairs(means, weights, n_case, each_sample) / (2 * rivals)
             else:
                 means *= weights[..., None]
-                placed = placements(cohort.truth, (means[0] - means[1]).T)
-                placed = placed if each_sample else placed[:n_case].mean(axis=0, keepdims=True)
+                scores = means[0] - means[1]
+                placed = placements(cohort.truth, scores.T) if each_sample else _sorted_aucs(scores, n_case)
             placed[:, counts[0] + counts[1] == 0] = np.nan
             yield placed
+
+
+def _sorted_aucs(scores: np.ndarray, n_case: int) -> np.ndarray:
+    cases, controls = (
+        np.sort(scores[:, :n_case]),
+        np.full((len(scores), scores.shape[1] - n_case + 1), np.nan),
+    )
+    controls[:, :-1] = scores[:, n_case:]
+    controls[:, :-1].sort()
+    return count_sorted(cases, controls) / (2 * n_case * (scores.shape[1] - n_case))

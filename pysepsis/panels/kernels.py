@@ -79,3 +79,19 @@ def count_pairs(means: np.ndarray, weights: np.ndarray, n_case: int, each_sample
                     wins[i, start + lane] = tally[i, lane]
                 tally[i, lane] = 0
     return wins
+
+
+@kernel
+def count_sorted(cases: np.ndarray, controls: np.ndarray) -> np.ndarray:
+    """As `count_pairs` in all, from panels × sorted scores. A NaN closes each row of controls."""
+    wins = np.zeros((1, len(cases)))
+    for p in range(len(cases)):
+        # Two merges side by side, one for each way of breaking ties, and neither with a branch.
+        i = j = k = m = total = 0
+        last = cases.shape[1] - 1
+        while min(i, k) <= last:
+            below, tied = controls[p, j] < cases[p, min(i, last)], controls[p, m] <= cases[p, min(k, last)]
+            total += j * ((i <= last) & ~below) + m * ((k <= last) & ~tied)
+            i, j, k, m = i + (not below), j + below, k + (not tied), m + tied
+        wins[0, p] = total
+    return wins

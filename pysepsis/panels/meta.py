@@ -192,7 +192,10 @@ def analyse(
 
 def effects_by_unit(samples: Samples, genes: Sequence[str]) -> np.ndarray:
     """The four results of `hedges_g` × genes × independent cohorts."""
-    return np.stack(map_tasks(lambda unit: _unit_effects(samples, unit, genes), samples.units), axis=-1)
+    names = pd.Index(genes, dtype="str")
+    effects = map_tasks(lambda unit: _unit_effects(samples, unit, names), samples.units)
+    # With each cohort's values together in memory, a sum over cohorts is several times faster.
+    return np.moveaxis(np.stack(effects, axis=1), 1, -1)
 
 
 def _unit_effects(samples: Samples, codes: np.ndarray, genes: Sequence[str]) -> np.ndarray:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pysepsis.cohort import Cohort
 from pysepsis.errors import InputError
-from pysepsis.genes.symbols import identities, match_genes
+from pysepsis.genes.symbols import gene_positions, identities, match_genes
 from pysepsis.io.cohorts import CohortsLike, as_cohorts
 from pysepsis.outcome import Levels, cases_and_controls
 from pysepsis.signatures.scoring import score_signature
@@ -55,8 +55,10 @@ class Samples:
     def genes(self) -> list[str]:
         """Every gene that some cohort measures, under the first name met."""
         genes: dict[str, str] = {}
-        for names in dict.fromkeys(tuple(cohort.genes.tolist()) for cohort in self.cohorts):
-            genes |= {key: name for key, name in identities(names).items() if key not in genes}
+        for i, cohort in enumerate(self.cohorts):
+            if not any(cohort.genes.equals(other.genes) for other in self.cohorts[:i]):
+                found = identities(cohort.genes.tolist())
+                genes |= {key: name for key, name in found.items() if key not in genes}
         return list(genes.values())
 
     def subset(self, rows: np.ndarray) -> "Samples":
@@ -70,11 +72,13 @@ class Samples:
     def log2_blocks(self, code: int, genes: Sequence[str]) -> Iterator[np.ndarray]:
         """Genes × one cohort's samples, a few genes at a time, with NaN for a gene that it lacks."""
         cohort = self.cohorts[code]
-        found = match_genes(genes, cohort.genes)
-        logs = cohort.log2(None if cohort.scale == "log2" else list(dict.fromkeys(found.values())))
-        values, positions = logs.to_numpy().T, logs.columns.get_indexer(list(map(found.get, genes)))
+        positions, logs = gene_positions(pd.Index(genes, dtype="str"), cohort.genes), cohort.expression
+        if cohort.scale != "log2":
+            measured, positions[positions >= 0] = np.unique(positions[positions >= 0], return_inverse=True)
+            logs = cohort.log2(cohort.genes[measured])
+        values = logs.to_numpy().T if logs.size else np.empty((1, len(cohort)))
         for some in np.array_split(positions, 1 + len(genes) * len(cohort) // _BLOCK):
-            block = values[some] if found else np.empty((len(some), len(cohort)))
+            block = values[some]
             block[some < 0] = np.nan
             yield block
 
