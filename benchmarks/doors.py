@@ -1,6 +1,6 @@
-"""Whole jobs, from files to a saved report, through Python, the shell and R.
+"""A whole job, from its files to what it saves, through Python, the shell and R.
 
-Python's and R's times are in a session that has run the job before. The shell's includes starting
+Python's and R's times are in a session that has run a job before. The shell's includes starting
 Python, and gives the peak memory.
 """
 
@@ -9,108 +9,74 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-import pandas as pd
 from harness import Measurement, best_time, process_cost, r_time
+from inputs import FOLDER
 
 import pysepsis
-from pysepsis.genes.symbols import symbol_table
 
-ROOT = Path(__file__).parent.parent
+ROOT, OUT = Path(__file__).parent.parent, FOLDER / "out"
 sys.path.append(str(ROOT / "scripts"))
+# What Python and R do with the value of a call. The two spell the call itself alike.
+REPORT = ("save_result({}, out, force=True)", "save_result({}, out, force = TRUE)")
+TABLE = ("{}.to_csv(out + '.csv')", "write.csv({}, paste0(out, '.csv'))")
+_R_SETUP = """library(pysepsis); out <- args[1]; options(warn = -1)
+save_result(estimate_auc(1:20 > 10, c(2:20, 1)), tempfile())"""
 
 
-class Job(NamedTuple):
-    command: str
-    function: str
-    inputs: int
-    options: dict[str, Any]
-    large: bool = True
-
-
-CASE = {"case": "sepsis"}
-JOBS = [
-    Job("score", "score_signatures", 1, {}),
-    Job("compare", "compare_signatures", 3, CASE),
-    Job("qc", "check_quality", 1, {}),
-    Job("differential", "differential_expression", 1, CASE),
-    Job("meta", "meta_analyze", 3, CASE),
-    Job("conormalize", "conormalize", 3, {"control": "healthy"}),
-    Job("endotypes assign", "assign_endotypes", 1, {}),
-    Job("discover", "discover_panel", 1, CASE | {"permutations": 0}),
-    Job("search", "search_panels", 3, CASE, large=False),
-    Job("substitute", "substitute_genes", 3, CASE | {"exclude": "CEACAM1"}, large=False),
-    Job("lasso", "select_genes", 1, {"repeats": 1}, large=False),
-    Job("survival", "analyze_survival", 1, {"by": "CEACAM1"}, large=False),
-]
-
-
-def write_cohorts(folder: Path, samples: int, genes: int) -> list[str]:
-    """Three cohorts under real symbols, whose cases move the genes of Stanford82."""
-    pool = pysepsis.get_signature("stanford82")
-    first = [*pool.genes, *pysepsis.load_model("endotypes/sweeney").genes]
-    names = list(dict.fromkeys([*first, *symbol_table()["symbol"]]))[:genes]
-    effect = 0.6 * (np.isin(names, pool.up).astype(float) - np.isin(names, pool.down))
-    rng, is_case, paths = np.random.default_rng(0), np.arange(samples) % 2 == 0, []
-    for name in "abc":
-        values = rng.normal(rng.normal(9, 0.3, genes) + np.outer(is_case, effect))
-        sheet = pd.DataFrame(
-            {"group": np.where(is_case, "sepsis", "healthy"), "event": rng.integers(2, size=samples)}
-        )
-        cohort = pysepsis.Cohort(
-            name, pd.DataFrame(values, columns=names), sheet.assign(time=rng.exponential(28, samples))
-        )
-        paths.append(str(pysepsis.save_cohort(cohort, folder / f"{samples}" / name)))
-    return paths
-
-
-def measure(job: Job, paths: list[str], out: Path, size: str) -> Measurement:
+def whole(
+    command: str, function: str, size: str, *arguments: Any, saving: Sequence[str] = REPORT, **options: Any
+) -> Measurement:
+    """A command, and the function that takes the same arguments and options."""
     from build_r_exports import r_value
 
-    inputs = paths[0] if job.inputs == 1 else paths
-    function = getattr(pysepsis, job.function)
-    python = best_time(lambda: pysepsis.save_result(function(inputs, **job.options), out, force=True), 2)
-    words = [word for name, value in job.options.items() for word in (f"--{name}", value)]
-    shell, peak = process_cost(
-        sys.executable,
-        "-m",
-        "pysepsis",
-        *job.command.split(),
-        *paths[: job.inputs],
-        *words,
-        "--out",
-        out,
-        "--force",
-    )
-    arguments = ", ".join(
-        [r_value(inputs), *(f"{name} = {r_value(value)}" for name, value in job.options.items())]
-    )
-    call = f"suppressWarnings(save_result({job.function}({arguments}), {r_value(str(out))}, force = TRUE))"
-    warm = "library(pysepsis); save_result(estimate_auc(1:20 > 10, c(2:20, 1)), tempfile())"
-    name = " ".join([job.command, *map(str, words)]).replace(" --case sepsis", "")
+    def call(show: Callable[[Any], str]) -> str:
+        named = (f"{name}={show(value)}" for name, value in options.items())
+        return f"{function}({', '.join([*map(show, arguments), *named])})"
+
+    python, r = saving[0].format(call(repr)), saving[1].format(call(r_value))
+    words = [word for part in arguments for word in ([part] if isinstance(part, str) else part)]
+    words += [word for name, value in options.items() for word in (f"--{name.replace('_', '-')}", value)]
+    return timed(command, size, python, r, words)
+
+
+def timed(command: str, size: str, python: str, r: str, words: Sequence[object]) -> Measurement:
+    """A job as code in each language, and as the words that follow its command."""
+    _install_r_package()
+    shell = (sys.executable, "-m", "pysepsis", *command.split(), *words, "--out", OUT, "--force")
+    names = {name: getattr(pysepsis, name) for name in pysepsis.__all__ if name in python} | {"out": str(OUT)}
+    in_python = best_time(lambda: exec(python, names), 2)
+    in_shell, peak = process_cost(*shell)
     return Measurement(
-        f"`{name}`", size, python, peak_mb=peak, shell_seconds=shell, r_seconds=r_time(warm, call, repeats=2)
+        f"`{command}`",
+        size,
+        in_python,
+        peak_mb=peak,
+        shell_seconds=in_shell,
+        r_seconds=r_time(_R_SETUP, r, OUT, repeats=2),
+        first_seconds=None if command in _run_before else _first_run(command, shell),
     )
 
 
-def measurements() -> Iterator[Measurement]:
-    starts = (["-m", "pysepsis", "--help"], ["-c", "import click"])
-    ours, bare = (min(process_cost(sys.executable, *words)[0] for _ in range(9)) for words in starts)
-    yield Measurement("`--help`", "", ours, "a bare `import click`", bare)
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        subprocess.run(["R", "CMD", "INSTALL", "-l", folder, ROOT], check=True, capture_output=True)
-        # With the checkout's own source, R finds the kernels that numba has compiled already.
-        shutil.rmtree(folder / "pysepsis" / "python")
-        (folder / "pysepsis" / "python").symlink_to(ROOT / "inst" / "python")
-        os.environ |= {"R_LIBS": temporary, "RETICULATE_PYTHON": sys.executable}
-        for samples, genes in ((60, 20_000), (600, 60_000)):
-            paths = write_cohorts(folder, samples, genes)
-            for job in JOBS:
-                if job.large or samples == 60:
-                    size = f"{'' if job.inputs == 1 else '3 × '}{samples} × {genes:,}"
-                    yield measure(job, paths, folder / "out", size)
+_run_before: set[str] = set()
+
+
+def _first_run(command: str, shell: Sequence[object]) -> float | None:
+    """The command's time with no kernel compiled yet, if it has any."""
+    _run_before.add(command)
+    with tempfile.TemporaryDirectory() as kernels:
+        seconds = process_cost("env", f"NUMBA_CACHE_DIR={kernels}", *shell)[0]
+        return seconds if any(Path(kernels).rglob("*.nbi")) else None
+
+
+@cache
+def _install_r_package() -> None:
+    subprocess.run(["R", "CMD", "INSTALL", "-l", FOLDER, ROOT], check=True, capture_output=True)
+    # With the checkout's own source, R finds the kernels that numba has compiled already.
+    shutil.rmtree(FOLDER / "pysepsis" / "python")
+    (FOLDER / "pysepsis" / "python").symlink_to(ROOT / "inst" / "python")
+    os.environ |= {"R_LIBS": str(FOLDER), "RETICULATE_PYTHON": sys.executable}

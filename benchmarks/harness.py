@@ -1,7 +1,7 @@
 """Timing our job beside a peer's.
 
-A module here that defines `measurements()`, yielding a `Measurement` for each job, gets its rows in
-docs/performance.md from `make bench`. `python benchmarks/run.py MODULE` runs one and prints them.
+Each area's module defines `measurements()`, which yields a `Measurement` for each of its rows in
+docs/performance.md. run.py runs them.
 """
 
 import os
@@ -9,23 +9,26 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from pysepsis import read_cohort
 
 
 @dataclass(frozen=True)
 class Measurement:
-    """Seconds for one job, ours and the peer's. A job without a peer leaves those out."""
+    """Seconds for one job: ours in Python, the peer's, and ours by other doors or with nothing compiled."""
 
     job: str
     size: str
-    seconds: float
+    seconds: float | None
     peer: str = ""
     peer_seconds: float | None = None
     peak_mb: float | None = None
     shell_seconds: float | None = None
     r_seconds: float | None = None
+    first_seconds: float | None = None
 
 
 def reference_data() -> Path:
@@ -42,6 +45,22 @@ def best_time(job: Callable[[], object], repeats: int = 3) -> float:
         job()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def r_cohorts(folders: Sequence[str]) -> str:
+    """R code that reads cohorts as `xs`, their matrices of genes × samples, and `ill`, their cases."""
+    code = "xs <- list(); ill <- list()\n"
+    for folder in folders:
+        cohort, stem = read_cohort(folder), f"{folder}-for-r"
+        cohort.expression.to_numpy().tofile(f"{stem}.bin")
+        Path(f"{stem}.txt").write_text("\n".join(cohort.genes) + "\n")
+        code += f"""
+            sheet <- read.csv("{folder}/samples.csv"); genes <- readLines("{stem}.txt")
+            x <- readBin("{stem}.bin", "double", {cohort.expression.size})
+            xs <- c(xs, list(matrix(x, length(genes), dimnames = list(genes, sheet$sample))))
+            ill <- c(ill, list(sheet$group == "sepsis"))
+        """
+    return code
 
 
 def r_time(setup: str, job: str, *arguments: object, repeats: int = 3) -> float:

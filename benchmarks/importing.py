@@ -1,15 +1,17 @@
 """Reading GEO files beside GEOquery, and limma and affy through the bridge beside R alone."""
 
-import gzip
 import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import inputs
 import numpy as np
 import pandas as pd
-from harness import Measurement, best_time, process_cost, r_time, reference_data
+import pyarrow as pa
+import pyarrow.csv
+from harness import Measurement, best_time, process_cost, r_cohorts, r_time, reference_data
 
 from pysepsis.cohort import Cohort
 from pysepsis.io.descriptions import read_annotation
@@ -22,30 +24,10 @@ from pysepsis.workflows.reading import read_cohort
 
 PROBES, SAMPLES = 50_000, 800
 GET_GEO = "suppressMessages(getGEO(filename = args[1], getGPL = FALSE))"
+QUALITY = """top <- x[order(-matrixStats::rowVars(x))[1:5000], ]
+matrixStats::colQuantiles(x); colMeans((x - matrixStats::rowMedians(x))^2)
+prcomp(t(top), rank. = 2); cor(t(scale(t(top))))"""
 READ = "import sys, pysepsis; pysepsis.read_cohort(sys.argv[1])"
-
-
-def write_series(path: Path) -> Path:
-    """A series matrix of 50,000 probes by 800 samples, with six significant digits as GEO's have."""
-    rng, ids = np.random.default_rng(0), [f'"GSM{i}"' for i in range(SAMPLES)]
-    cells = np.array([f"{value:.6g}" for value in rng.normal(8, 2, 200_000)], dtype=object)
-    head = [
-        ["!Series_title", '"Large"'],
-        ["!Series_geo_accession", '"GSE1"'],
-        [],
-        ["!Sample_title", *ids],
-        ["!Sample_geo_accession", *ids],
-        ["!Sample_characteristics_ch1", *(f'"age: {20 + i % 60}"' for i in range(SAMPLES))],
-        ["!Sample_platform_id", *['"GPL1"'] * SAMPLES],
-        ["!series_matrix_table_begin"],
-        ['"ID_REF"', *ids],
-    ]
-    with gzip.open(path, "wt", compresslevel=1) as file:
-        file.writelines("\t".join(row) + "\n" for row in head)
-        for probe in range(PROBES):
-            file.write("\t".join([f'"{probe}_at"', *rng.choice(cells, SAMPLES)]) + "\n")
-        file.write("!series_matrix_table_end\n")
-    return path
 
 
 def geo() -> Iterator[Measurement]:
@@ -53,7 +35,7 @@ def geo() -> Iterator[Measurement]:
     for name, scale in (("GSE285754", "linear"), ("GSE42872", "log2"), ("GSE14520-GPL571", "log2")):
         path = formats / "geo_series_matrix" / f"{name}_series_matrix.txt.gz"
         read = partial(read_cohort, path, scale)
-        size = "{1:,} probes × {0} samples".format(*read().expression.shape)
+        size = "{} × {:,}".format(*read().expression.shape)
         peer = r_time("library(GEOquery)", GET_GEO, path, repeats=5)
         yield Measurement(f"Read the series matrix {name}", size, best_time(read, 5), "GEOquery", peer)
     for job, path, read in (
@@ -69,18 +51,19 @@ def geo() -> Iterator[Measurement]:
         yield Measurement(job, size, best_time(partial(read, formats / path)), "GEOquery", peer)
 
 
-def large_series() -> Iterator[Measurement]:
-    with tempfile.TemporaryDirectory() as folder:
-        path = write_series(Path(folder, "GSE1_series_matrix.txt.gz"))
-        peak = process_cost(sys.executable, "-c", READ, path)[1]
-        yield Measurement(
-            "Read a large series matrix",
-            f"{PROBES:,} probes × {SAMPLES} samples ({PROBES * SAMPLES * 8 / 2**20:.0f} MB)",
-            best_time(partial(read_cohort, path)),
-            "GEOquery",
-            r_time("library(GEOquery)", GET_GEO, path),
-            peak,
-        )
+def large_files() -> Iterator[Measurement]:
+    path = inputs.series_matrix(SAMPLES, PROBES)
+    size, ours = f"{SAMPLES} × {PROBES:,}", best_time(partial(read_cohort, path))
+    peak = process_cost(sys.executable, "-c", READ, path)[1]
+    peer = r_time("library(GEOquery)", GET_GEO, path)
+    yield Measurement("Read a large series matrix", size, ours, "GEOquery", peer, peak)
+    table = pa.Table.from_pandas(
+        read_cohort(inputs.cohort(0, 600, 60_000)).expression.T.round(5).reset_index()
+    )
+    pyarrow.csv.write_csv(table, path := str(inputs.FOLDER / "expression.csv"))
+    ours, peak = best_time(partial(read_cohort, path)), process_cost(sys.executable, "-c", READ, path)[1]
+    peer = r_time("library(data.table); setDTthreads(0)", "as.matrix(fread(args[1]), rownames = 1)", path)
+    yield Measurement("Read a CSV file", "600 × 60,000", ours, "data.table", peer, peak)
 
 
 def rma() -> Iterator[Measurement]:
@@ -126,18 +109,23 @@ def limma() -> Iterator[Measurement]:
         normalize_quantiles(raw.iloc[:, :10])
         for job, (ours, theirs) in jobs.items():
             peer = r_time(setup, theirs, path, repeats=5)
-            size = f"{probes:,} probes × {samples} samples"
+            size = f"{samples} × {probes:,}"
             yield Measurement(f"{job}, through limma", size, best_time(ours, 5), "limma in R", peer)
 
 
-def quality() -> Iterator[Measurement]:
-    values = pd.DataFrame(np.random.default_rng(0).normal(8, 2, (SAMPLES, 20_000)))
-    cohort = Cohort("cohort", values, pd.DataFrame())
-    yield Measurement(
-        "Quality control", f"20,000 genes × {SAMPLES} samples", best_time(partial(check_quality, cohort))
-    )
+def large_cohorts() -> Iterator[Measurement]:
+    for samples, genes in ((60, 20_000), (600, 60_000)):
+        folder, size = inputs.cohort(0, samples, genes), f"{samples} × {genes:,}"
+        cohort, setup = read_cohort(folder), f"library(limma); {r_cohorts([folder])}; x <- xs[[1]]"
+        ours = best_time(partial(check_quality, cohort))
+        yield Measurement(
+            "Quality control", size, ours, "matrixStats, `prcomp`, `cor`", r_time(setup, QUALITY)
+        )
+    ours = best_time(partial(differential_expression, cohort, "sepsis"))
+    peer = r_time(setup, "topTable(eBayes(lmFit(x, cbind(1, ill[[1]]))), 2, Inf, confint = TRUE)")
+    yield Measurement("Differential expression, through limma", size, ours, "limma in R", peer)
 
 
 def measurements() -> Iterator[Measurement]:
-    for jobs in (geo, large_series, rma, limma, quality):
+    for jobs in (geo, large_files, rma, limma, large_cohorts):
         yield from jobs()

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import inputs
 import numpy as np
 import pandas as pd
 from harness import Measurement, best_time, process_cost, r_time, reference_data
-from scipy.stats import rankdata
+from scipy.stats import combine_pvalues, false_discovery_control, norm, rankdata, ttest_ind
 
 from pysepsis import Cohort, read_cohort
 from pysepsis.normalize.coconut import conormalize
@@ -111,39 +112,83 @@ def simulated(count: int, samples: int, genes: int) -> list[Cohort]:
 def conormalization() -> Iterator[Measurement]:
     from inmoose.pycombat import pycombat_norm
 
-    cohorts = simulated(14, 50, 10_000)
-    pooled, batch = np.hstack([cohort.expression.to_numpy().T for cohort in cohorts]), np.arange(700) // 50
-    ours, peer = (
-        best_time(lambda: conormalize(cohorts, "healthy")),
-        best_time(lambda: pycombat_norm(pooled, batch)),
-    )
-    yield Measurement("COCONUT", "10,000 genes × 700 samples", ours, "inmoose ComBat", peer)
+    for count, samples, genes in ((14, 50, 10_000), (3, 600, 60_000)):
+        cohorts, batch = simulated(count, samples, genes), np.arange(count * samples) // samples
+        pooled = np.hstack([cohort.expression.to_numpy().T for cohort in cohorts])
+        ours = best_time(partial(conormalize, cohorts, "healthy"))
+        peer = best_time(partial(pycombat_norm, pooled, batch))
+        yield Measurement("COCONUT", f"{count} × {samples} × {genes:,}", ours, "inmoose ComBat", peer)
     few = simulated(3, 50, 1000)
     pooled = np.hstack([cohort.expression.to_numpy().T for cohort in few])
     ours = best_time(lambda: conormalize(few, "healthy", parametric=False))
-    peer = best_time(lambda: pycombat_norm(pooled, batch[:150], par_prior=False))
-    yield Measurement("COCONUT, non-parametric", "1,000 genes × 150 samples", ours, "inmoose ComBat", peer)
+    peer = best_time(lambda: pycombat_norm(pooled, np.arange(150) // 50, par_prior=False))
+    yield Measurement("COCONUT, non-parametric", "3 × 50 × 1,000", ours, "inmoose ComBat", peer)
+
+
+def pymare_effects(cohorts: list[Cohort]) -> list[np.ndarray]:
+    """Hedges' g, t-tests and Fisher's method by SciPy, pooled by PyMARE with each cohort left out."""
+    from pymare.estimators import DerSimonianLaird
+
+    rows = []
+    for cohort in cohorts:
+        is_case, values = (cohort.samples["group"] == "sepsis").to_numpy(), cohort.expression.to_numpy()
+        test, m, n = (
+            ttest_ind(values[is_case], values[~is_case], alternative="less"),
+            is_case.sum(),
+            len(values),
+        )
+        g = test.statistic * np.sqrt(1 / m + 1 / (n - m)) * (1 - 3 / (4 * n - 9))
+        rows.append([g, 1 / m + 1 / (n - m) + g**2 / (2 * n), test.pvalue])
+    effects = []
+    for kept in (rows, *(rows[:i] + rows[i + 1 :] for i in range(len(rows)))):
+        g, variance, p = np.swapaxes(kept, 0, 1)
+        fit = DerSimonianLaird().fit(y=g, v=variance, X=np.ones((len(g), 1))).params_
+        pooled = 2 * norm.sf(np.abs(fit["fe_params"][0]) / np.sqrt(fit["inv_cov"][0, 0]))
+        for p_values in (pooled, combine_pvalues(p).pvalue, combine_pvalues(1 - p).pvalue):
+            false_discovery_control(p_values)
+        effects.append(fit["fe_params"][0])
+    return effects
 
 
 def meta_analysis() -> Iterator[Measurement]:
-    cohorts = simulated(8, 100, 20_000)
-    job = f"for (i in 1:{LOOPED}) leave1out(rma(rnorm(8), rep(0.05, 8), method = 'DL'))"
-    ours, peer = best_time(lambda: meta_analyze(cohorts, case="sepsis")), r_time("library(metafor)", job)
-    yield Measurement(
-        "Meta-analysis", "20,000 genes × 8 cohorts", ours, "metafor loop, scaled", peer * 20_000 / LOOPED
-    )
+    for count, samples, genes in ((8, 100, 20_000), (3, 600, 60_000)):
+        cohorts = simulated(count, samples, genes)
+        ours = partial(meta_analyze, cohorts, case="sepsis")
+        effects = ours().genes["effect"][cohorts[0].genes]
+        np.testing.assert_allclose(effects, pymare_effects(cohorts)[0], atol=1e-4)
+        size, peer = f"{count} × {samples} × {genes:,}", best_time(partial(pymare_effects, cohorts))
+        yield Measurement("Meta-analysis", size, best_time(ours), "SciPy and PyMARE", peer)
 
 
-def whole_jobs() -> Iterator[Measurement]:
+def numpy_forward(cohorts: list[Cohort]) -> list[int]:
+    panel, best, sizes = np.zeros(0, int), 0.0, list(map(len, cohorts))
+    while True:
+        others = np.setdiff1d(np.arange(len(POOL.genes)), panel)
+        larger = np.column_stack([np.tile(panel, (len(others), 1)), others])
+        means = np.average(numpy_aucs(cohorts, larger), axis=1, weights=sizes)
+        if means.max() <= best + 1e-12:
+            return panel.tolist()
+        panel, best = larger[means.argmax()], means.max()
+
+
+def searching() -> Iterator[Measurement]:
+    for samples in (80, 800):
+        cohorts = list(map(read_cohort, inputs.cohorts(12, samples, 2000)))
+        folds = [cohorts, *(cohorts[:i] + cohorts[i + 1 :] for i in range(12))]
+        ours = best_time(partial(search_panels, cohorts, POOL, case="sepsis"))
+        peer = best_time(lambda folds=folds: list(map(numpy_forward, folds)))
+        size = f"12 × {samples} × {len(POOL.genes)}"
+        yield Measurement("Forward search, with each cohort left out", size, ours, "NumPy and SciPy", peer)
+
+
+def without_peers() -> Iterator[Measurement]:
     seconds, peak = process_cost(sys.executable, "-c", TEN_MILLION, *folders())
     yield Measurement("Screen panels", "10,000,000 panels × 12 cohorts", seconds, peak_mb=peak)
     cohorts = list(map(read_cohort, folders("discovery")))
-    for method, size in (("forward", None), ("exhaustive", 4)):
-        options = {"case": "sepsis", "method": method, "max_genes": size}
-        seconds = best_time(partial(search_panels, cohorts, POOL, **options))
-        yield Measurement(
-            f"Search, {method}, with each cohort left out", f"{size or 'any'} of 80 genes", seconds
-        )
+    seconds = best_time(
+        partial(search_panels, cohorts, POOL, case="sepsis", method="exhaustive", max_genes=4)
+    )
+    yield Measurement("Exhaustive search, with each cohort left out", "4 of 80 genes", seconds)
     validation = [part for folder in folders("validation") for part in ("--validation", folder)]
     with tempfile.TemporaryDirectory() as out:
         command = (
@@ -158,10 +203,15 @@ def whole_jobs() -> Iterator[Measurement]:
         seconds, peak = process_cost(
             sys.executable, "-m", "pysepsis", *command, "--allow-missing", "--out", out
         )
-    yield Measurement("The substitution paper's study, with its report", "12 cohorts", seconds, peak_mb=peak)
+    yield Measurement(
+        "The substitution paper's study, with its report",
+        "12 cohorts",
+        None,
+        shell_seconds=seconds,
+        peak_mb=peak,
+    )
 
 
 def measurements() -> Iterator[Measurement]:
-    # A child process starts with its parent's peak memory, so those jobs come first.
-    for part in (whole_jobs, screening, conormalization, meta_analysis):
+    for part in (meta_analysis, conormalization, searching, screening, without_peers):
         yield from part()
