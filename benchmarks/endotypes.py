@@ -1,6 +1,5 @@
-"""Consensus clustering beside ConsensusClusterPlus, validity beside fpc, and discovery at full size."""
+"""Consensus clustering beside ConsensusClusterPlus, validity beside fpc, and enrichment beside limma."""
 
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -8,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import Measurement, best_time, process_cost, r_time
+from harness import Measurement, best_time, r_time
 from sklearn.metrics import adjusted_rand_score
 
 from pysepsis.endotypes.consensus import ALGORITHMS, consensus_cluster
-from pysepsis.endotypes.partition import euclidean_distances
+from pysepsis.endotypes.distances import euclidean_distances
 from pysepsis.endotypes.validity import Geometry
 from pysepsis.genes.ontology import gene_ontology
 from pysepsis.workflows.enrichment import enrich_genes
@@ -51,12 +50,6 @@ def measurements() -> Iterator[Measurement]:
             ),
         )
         yield _enrichment(Path(folder))
-    for part, size in (
-        ("paper", "700 + 600 patients, 8,946 genes, 11 gene sets, K 2 to 8, 500 resamples"),
-        ("large", "7,000 + 600 patients, 8,946 genes, 3 gene sets, K 2 to 8, 25 resamples"),
-    ):
-        seconds, peak = process_cost(sys.executable, Path(__file__).with_name("endotypes_accuracy.py"), part)
-        yield Measurement("Endotype discovery, with its report", size, seconds, peak_mb=peak)
 
 
 def _enrichment(folder: Path) -> Measurement:

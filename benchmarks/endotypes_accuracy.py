@@ -1,7 +1,8 @@
 """The figures of docs/endotypes.md. Run `python benchmarks/endotypes_accuracy.py PART`.
 
 paper: three planted endotypes at the paper's size, with every default.
-large: ten times as many patients, with fewer resamples and gene sets.
+large: ten times as many patients.
+short-cuts: what stands in for the full search among many patients, beside that search.
 planted: weaker and stronger endotypes, with and without a dominant gradient.
 null: correlated data without clusters.
 cohort-size: how the published classifier's labels depend on the size of the cohort.
@@ -13,15 +14,17 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from harness import reference_data
 from sklearn.metrics import adjusted_rand_score
 
-from pysepsis import load_model, read_cohort, save_result
+from pysepsis import consensus_cluster, load_model, read_cohort, save_result
 from pysepsis.endotypes.assignment import assign_endotypes
 from pysepsis.endotypes.discovery import discover_endotypes
+from pysepsis.endotypes.patients import Roles
+from pysepsis.endotypes.pooling import pool_patients, rank_genes
 from pysepsis.endotypes.result import EndotypeDiscovery
 from pysepsis.genes.ontology import gene_ontology
 
@@ -45,11 +48,11 @@ def recovery(result: EndotypeDiscovery, cohorts: list) -> str:
     )
 
 
-def paper(times: int = 1, **settings: Any) -> None:
+def paper(times: int = 1) -> None:
     sizes = [times * size for size in DISCOVERY] + VALIDATION
     cohorts = planted(sizes, gene_ontology().genes[:8946], bare=len(VALIDATION), effect=0.7, factor=0.1)
     start = time.perf_counter()
-    result = discover_endotypes(cohorts, "healthy", labellings=["truth"], **settings)
+    result = discover_endotypes(cohorts, "healthy", labellings=["truth"])
     with tempfile.TemporaryDirectory() as folder:
         save_result(result, folder)
     usage = resource.getrusage(resource.RUSAGE_SELF)
@@ -66,6 +69,31 @@ def planted_endotypes(repeats: int = 5) -> None:
             cohorts = planted(DISCOVERY, 1000, effect=effect, factor=factor, seed=seed)
             found = recovery(discover_endotypes(cohorts, **QUICK), cohorts)
             print(f"effect {effect}, factor {factor}: {found}", flush=True)
+
+
+def short_cuts(times: int = 4) -> None:
+    for effect, factor in ((1.0, 0.1), (0.6, 0.05), (0.3, 0.05), (1.0, 0.25)):
+        cohorts, roles = (
+            planted([times * size for size in DISCOVERY], 1000, effect=effect, factor=factor),
+            Roles(),
+        )
+        pool = pool_patients(cohorts, [roles.patients(one) for one in cohorts], roles, "coconut")
+        values = pool.columns(rank_genes(pool).index[:500])
+        truth = np.concatenate([cohort.samples["truth"].dropna() for cohort in cohorts])
+        for algorithm in ("kmeans", "pam"):
+            short = consensus_cluster(values, range(2, 9), algorithm, 100).labels
+            with patch("pysepsis.endotypes.resampling.MOST_IN_FULL", len(values)):
+                full, again = (
+                    consensus_cluster(values, range(2, 9), algorithm, 100, s).labels for s in (0, 1)
+                )
+            print(
+                f"effect {effect}, factor {factor}, {algorithm}: adjusted Rand with the truth "
+                f"{adjusted_rand_score(truth, short[3]):.3f}, "
+                f"in full {adjusted_rand_score(truth, full[3]):.3f}"
+            )
+            for name, other in (("short cut", short), ("another seed", again)):
+                by_k = " ".join(f"{adjusted_rand_score(full[k], other[k]):.2f}" for k in full)
+                print(f"  full search against {name}, K = 2 to 8: {by_k}", flush=True)
 
 
 def null(repeats: int = 20) -> None:
@@ -94,7 +122,8 @@ def cohort_size(draws: int = 300) -> None:
 if __name__ == "__main__":
     parts = {
         "paper": paper,
-        "large": lambda: paper(10, resamples=25, gene_counts=(100, 1000, 5000)),
+        "large": lambda: paper(10),
+        "short-cuts": short_cuts,
         "planted": planted_endotypes,
         "null": null,
     }

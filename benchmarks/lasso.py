@@ -1,16 +1,13 @@
 """Nested gene selection beside nested cv.glmnet, each on one thread."""
 
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from harness import Measurement, best_time, process_cost, r_time
+from harness import Measurement, best_time, r_time
 from lasso_accuracy import infection, infection_cohort
 
-from pysepsis.cohort import Cohort
 from pysepsis.lasso.estimator import LassoClassifier
 from pysepsis.parallel import map_tasks
 from pysepsis.workflows.lasso import select_genes
@@ -48,8 +45,6 @@ def measurements() -> Iterator[Measurement]:
     yield Measurement("Nested lasso, 5 × 10 folds and the final fit", "67 × 9,059", ours, "cv.glmnet", theirs)
     yield _tuned(94, 60_000, 10)
     yield _tuned(940, 22_277, 5)
-    seconds, peak = process_cost(sys.executable, __file__)
-    yield Measurement("Nested lasso, 5 × 10 folds, on every core", "940 × 22,277", seconds, peak_mb=peak)
 
 
 def _simulated(count: int, genes: int) -> tuple[np.ndarray, np.ndarray]:
@@ -57,9 +52,3 @@ def _simulated(count: int, genes: int) -> tuple[np.ndarray, np.ndarray]:
     values = rng.normal(size=(count, genes)) + rng.normal(size=(count, 10)) @ rng.normal(0, 0.3, (10, genes))
     values[:, :30] += 0.6 * (truth[:, None] == np.arange(30) % 3)
     return values, truth
-
-
-if __name__ == "__main__":
-    values, truth = _simulated(940, 22_277)
-    large = Cohort("large", pd.DataFrame(values, copy=False), pd.DataFrame({"group": truth}))
-    select_genes(large, repeats=1, compare=False, enrich=False)

@@ -11,6 +11,7 @@ from pysepsis.endotypes.communal import choose, core_clusters, sweep
 from pysepsis.endotypes.consensus import ALGORITHMS
 from pysepsis.endotypes.evidence import GAP_ALPHA, gap_tests, joined, weigh
 from pysepsis.endotypes.pooling import Pool
+from pysepsis.endotypes.resampling import Resampling
 from pysepsis.endotypes.result import UNCLUSTERED, EndotypeDiscovery
 from pysepsis.errors import listing
 from pysepsis.result import Run
@@ -28,7 +29,9 @@ def find_clusters(pool: Pool, ranking: pd.DataFrame, held: Sequence[Cohort], run
     cohort = pd.Categorical.from_codes(pool.cohort, [one.name for one in pool.cohorts])
     ids = [(one.name, sample) for one in pool.cohorts for sample in one.samples.index]
     values, index = pool.columns(ranking.index[: counts[-1]]), pd.Index(map(": ".join, ids), name="sample")
-    optimality, found = sweep(values, index, counts, ks, settings["measures"], settings["resamples"], seed)
+    optimality, found = sweep(
+        values, index, counts, settings["measures"], Resampling(ks, settings["resamples"], seed)
+    )
     k, count = choose(optimality, settings["k"], settings["n_genes"])
     components = principal_components(values[:, :count], max(_COMPONENTS, ks[-1])).scores
     labels, whole = _named(core_clusters(found[count], k))
@@ -96,4 +99,4 @@ def _notes(result: EndotypeDiscovery) -> tuple[str, ...]:
         notes.append(
             f"{name} would have left a cluster with under three patients, so it had no say in the core."
         )
-    return tuple(notes)
+    return (*notes, *(note for one in result.consensus.values() for note in one.notes))

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pysepsis.endotypes.consensus import ALGORITHMS, Consensus, by_size, consensus_of
-from pysepsis.endotypes.partition import euclidean_distances
+from pysepsis.endotypes.distances import nested_distances
+from pysepsis.endotypes.resampling import Resampling
 from pysepsis.endotypes.validity import DIRECTIONS, Geometry, log_dispersion, uniform_dispersion
 from pysepsis.errors import InputError
 from pysepsis.parallel import map_tasks
@@ -35,28 +36,18 @@ class OptimalityMap:
 
 
 def sweep(
-    values: np.ndarray,
-    names: pd.Index,
-    counts: Sequence[int],
-    ks: Sequence[int],
-    measures: Sequence[str],
-    resamples: int,
-    seed: int,
+    values: np.ndarray, names: pd.Index, counts: Sequence[int], measures: Sequence[str], plan: Resampling
 ) -> tuple[OptimalityMap, dict[int, dict[str, Consensus]]]:
     """Cluster the first so many columns of `values`, for each count, K and algorithm."""
-    found, rows = {}, []
-    for step, count in enumerate(counts, 1):
-        distances, place = (
-            euclidean_distances(values[:, :count]),
-            f"{count:,} genes ({step} of {len(counts)})",
-        )
+    found: dict[int, dict[str, Consensus]] = {}
+    rows, ks = [], plan.ks
+    for count, distances in zip(counts, nested_distances(values, counts), strict=True):
+        part, place = values[:, :count], f"{count:,} genes ({len(found) + 1} of {len(counts)})"
         found[count] = {
-            algorithm: consensus_of(
-                distances, names, ks, algorithm, resamples, seed, label=f"{name}, {place}"
-            )
+            algorithm: consensus_of(part, distances, names, algorithm, plan, label=f"{name}, {place}")
             for algorithm, name in ALGORITHMS.items()
         }
-        uniform = uniform_dispersion(values[:, :count], ks, seed) if "gap" in measures else None
+        uniform = uniform_dispersion(part, ks, plan.seed) if "gap" in measures else None
         rows += [{"genes": count} | row for row in _validity(distances, found[count], ks, uniform)]
     validity = pd.DataFrame(rows)
     shares = [[_core_share(found[count], k) for k in ks] for count in counts]

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from pysepsis.cohort import Cohort
-from pysepsis.endotypes.partition import euclidean_distances, kernel, kmeans, pam
+from pysepsis.endotypes.distances import euclidean_distances
+from pysepsis.endotypes.resampling import MOST_CLUSTERS, Resampling, short_cuts
+from pysepsis.endotypes.tree import average_linkage, disagreement
 from pysepsis.errors import InputError, check_choice, check_range
 from pysepsis.io.cohorts import CohortLike, as_cohort
 from pysepsis.parallel import map_tasks, workers
@@ -17,10 +19,7 @@ from pysepsis.result import Result, Run
 ALGORITHMS = {"kmeans": "k-means", "pam": "PAM"}
 # Several matrices of samples × samples are held at once.
 MOST_SAMPLES = 15_000
-MOST_CLUSTERS = 30
 MOST_RESAMPLES = 10_000
-_RESAMPLES_A_TASK = 25
-_AMBIGUOUS = (0.1, 0.9)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -66,12 +65,10 @@ class Consensus(Result):
         pandas.DataFrame
             Samples × samples.
         """
-        from scipy.spatial.distance import squareform
-
         check_choice("k", k, self.stability.index.tolist())
         rows, votes = self._leaves(k, most), self._votes[self.stability.index.get_loc(k)]
         names = self.labels.index[rows]
-        return pd.DataFrame(1 - squareform(_disagreement(votes[rows])), names, names)
+        return pd.DataFrame(1 - disagreement(votes[:, rows]), names, names)
 
     def _leaves(self, k: int, most: int | None) -> np.ndarray:
         order = self._order[self.stability.index.get_loc(k)]
@@ -124,8 +121,8 @@ def consensus_cluster(
     check_clustering(len(table), ks, resamples, seed, fraction)
     run = Run.of({"data": table}, seed=seed, k=ks, resamples=resamples, fraction=fraction)
     with workers(jobs, scheduler):
-        distances = euclidean_distances(table.to_numpy(float))
-        return consensus_of(distances, table.index, ks, algorithm, resamples, seed, fraction, run=run)
+        values, plan = table.to_numpy(float), Resampling(ks, resamples, seed, fraction)
+        return consensus_of(values, euclidean_distances(values), table.index, algorithm, plan, run=run)
 
 
 def check_clustering(
@@ -143,42 +140,26 @@ def check_clustering(
 
 
 def consensus_of(
+    values: np.ndarray,
     distances: np.ndarray,
     names: pd.Index,
-    ks: Sequence[int],
     algorithm: str,
-    resamples: int,
-    seed: int,
-    fraction: float = 0.8,
+    plan: Resampling,
     *,
     run: Run | None = None,
     label: str = "Clustering",
 ) -> Consensus:
     """As `consensus_cluster`, from checked arguments and the samples' distances."""
-    central = distances.sum(axis=1).argsort(kind="stable")
-
-    def resample(first: int) -> np.ndarray:
-        found = []
-        for number in range(first, min(first + _RESAMPLES_A_TASK, resamples)):
-            rng = np.random.default_rng([seed, number])
-            drawn = rng.permutation(len(names)) < int(fraction * len(names))
-            if algorithm == "pam":
-                found.append(pam(distances, central[drawn[central]], max(ks))[np.array(ks) - 1])
-            else:
-                rows, draws = np.flatnonzero(drawn), rng.random((MOST_CLUSTERS + 1, MOST_CLUSTERS))
-                found.append(np.array([kmeans(distances, rows, draws[k, :k])[0] for k in ks]))
-        return np.array(found)
-
-    parts = map_tasks(resample, range(0, resamples, _RESAMPLES_A_TASK), label=label)
-    votes = tuple(np.ascontiguousarray(np.concatenate(parts).transpose(1, 2, 0)))
-    labels, order, rows = zip(*map_tasks(lambda i: _cut(votes[i], ks[i]), range(len(ks))), strict=True)
+    ks, votes = plan.ks, tuple(plan.votes(values, distances, algorithm, label))
+    labels, order, rows = zip(*map_tasks(lambda task: _cut(*task), zip(votes, ks, strict=True)), strict=True)
     return Consensus(
         algorithm=algorithm,
         labels=pd.DataFrame(np.transpose(labels), names, list(ks)),
         stability=pd.DataFrame(rows, pd.Index(ks, name="k")),
         _order=order,
         _votes=votes,
-        run=run or Run({"resamples": resamples, "fraction": fraction}, seed),
+        notes=short_cuts(len(names), algorithm),
+        run=run or Run({"resamples": plan.resamples, "fraction": plan.fraction}, plan.seed),
     )
 
 
@@ -190,36 +171,11 @@ def by_size(labels: np.ndarray) -> np.ndarray:
 
 def _cut(votes: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray, dict[str, float]]:
     """Labels, the order of the tree's leaves, and the stability."""
-    from scipy.cluster.hierarchy import average, fcluster, leaves_list
-
-    apart = _disagreement(votes)
-    tree = average(apart)
-    # Heights often tie, and a cut by height could then give fewer than k clusters.
-    tree[:, 2] = np.arange(len(tree))
-    labels = by_size(fcluster(tree, k, "maxclust"))
-    ambiguous = np.count_nonzero((apart > _AMBIGUOUS[0]) & (apart < _AMBIGUOUS[1])) / len(apart)
+    tree = average_linkage(votes)
+    labels = by_size(tree.cut(k))
     sizes = np.bincount(labels)
-    row = {"pac": ambiguous, "area": apart.mean(), "largest": sizes[1], "smallest": sizes[-1]}
-    return labels, leaves_list(tree), row
-
-
-@kernel
-def _disagreement(votes: np.ndarray) -> np.ndarray:
-    """One minus the consensus of each pair, as SciPy orders pairs, from labels by sample and resample."""
-    count = len(votes)
-    apart, place = np.empty(count * (count - 1) // 2), 0
-    for i in range(count):
-        first = votes[i]
-        for j in range(i + 1, count):
-            second, drawn, together = votes[j], np.int16(0), np.int16(0)
-            for r in range(len(first)):
-                both = (first[r] >= 0) & (second[r] >= 0)
-                # Narrow counters let one instruction take more resamples.
-                drawn = np.int16(drawn + both)
-                together = np.int16(together + (both & (first[r] == second[r])))
-            apart[place] = 1 - together / max(int(drawn), 1)
-            place += 1
-    return apart
+    row = {"pac": tree.ambiguous, "area": tree.area, "largest": sizes[1], "smallest": sizes[-1]}
+    return labels, tree.leaves, row
 
 
 def _numbers(data: CohortLike | np.ndarray) -> pd.DataFrame:

@@ -8,10 +8,11 @@ import numpy as np
 from pysepsis.endotypes.clinical import Columns, pooled_sheet
 from pysepsis.endotypes.clusters import find_clusters
 from pysepsis.endotypes.communal import GENE_COUNTS, SMALLEST_CLUSTER
-from pysepsis.endotypes.consensus import MOST_CLUSTERS, MOST_RESAMPLES, check_clustering
+from pysepsis.endotypes.consensus import MOST_RESAMPLES, check_clustering
 from pysepsis.endotypes.follow_up import follow_up
 from pysepsis.endotypes.patients import Roles
 from pysepsis.endotypes.pooling import divide, first_samples, pool_patients, rank_genes
+from pysepsis.endotypes.resampling import MOST_CLUSTERS
 from pysepsis.endotypes.result import EndotypeDiscovery
 from pysepsis.endotypes.validity import DIRECTIONS, USUAL_MEASURES
 from pysepsis.errors import InputError, check_choice, check_range

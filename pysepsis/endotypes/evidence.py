@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr
 
-from pysepsis.endotypes.partition import euclidean_distances, kmeans
+from pysepsis.endotypes.kmeans import kmeans_on_axes, on_axes
 from pysepsis.parallel import map_tasks
 from pysepsis.stats.validation import permutation_p_value
 
@@ -80,15 +80,12 @@ def null_test(
     streams = np.random.SeedSequence(seed).spawn(simulations + 2)
     rows = np.sort(np.random.default_rng(streams.pop()).permutation(len(cohort))[:_MOST_TESTED])
     parts = [components[rows[cohort[rows] == code]] for code in np.unique(cohort[rows])]
-    total = len(rows) * components[rows].var(axis=0).sum()
+    clouds, total = [_Cloud(part) for part in parts], len(rows) * components[rows].var(axis=0).sum()
 
     def explained(draw: int) -> list[float]:
         rng = np.random.default_rng(streams[draw])
-        distances = euclidean_distances(np.vstack([_rotated(part, rng) for part in parts] if draw else parts))
-        everyone = np.arange(len(rows))
-        return [
-            1 - min(kmeans(distances, everyone, rng.random(k))[1] for _ in range(_STARTS)) / total for k in ks
-        ]
+        points = on_axes(np.vstack([cloud.rotated(rng) for cloud in clouds] if draw else parts))
+        return [max(kmeans_on_axes(points, rng.random(k))[1] for _ in range(_STARTS)) / total for k in ks]
 
     shares = np.array(map_tasks(explained, range(simulations + 1), label="Simulating the null"))
     z = (shares - shares.mean(axis=0)) / shares.std(axis=0).clip(1e-9)
@@ -104,14 +101,18 @@ def null_test(
     return pd.DataFrame(columns, pd.Index(ks, name="k"))
 
 
-def _rotated(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    mean, rank = values.mean(axis=0), min(len(values) - 1, values.shape[1])
-    if not rank:
-        return values
-    _, sizes, axes = np.linalg.svd(values - mean, full_matrices=False)
-    noise = rng.normal(size=(len(values), rank))
-    frame, triangle = np.linalg.qr(noise - noise.mean(axis=0))
-    return mean + frame * (np.sign(triangle.diagonal()) * sizes[:rank]) @ axes[:rank]
+class _Cloud:
+    """Samples as their number, their mean and the axes of their covariance."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.count, self.mean = len(values), values.mean(axis=0)
+        _, sizes, axes = np.linalg.svd(values - self.mean, full_matrices=False)
+        self.axes = (sizes[:, None] * axes)[: len(values) - 1]
+
+    def rotated(self, rng: np.random.Generator) -> np.ndarray:
+        noise = rng.normal(size=(self.count, len(self.axes)))
+        frame, triangle = np.linalg.qr(noise - noise.mean(axis=0))
+        return self.mean + frame * np.sign(triangle.diagonal()) @ self.axes
 
 
 def gap_tests(components: np.ndarray, labels: pd.Categorical) -> pd.DataFrame:

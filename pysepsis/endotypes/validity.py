@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pysepsis.endotypes.partition import euclidean_distances, kernel, kmeans
+from pysepsis.endotypes.distances import euclidean_distances, inner_products
+from pysepsis.endotypes.kmeans import kernel, kmeans
 from pysepsis.stats.pca import principal_components
 
 # 1 where higher is better.
@@ -39,11 +40,11 @@ class Geometry:
 
     def __init__(self, distances: np.ndarray) -> None:
         self.distances = distances
-        first, second = (side.astype(np.int16) for side in np.triu_indices(len(distances), 1))
-        pairs = distances[first, second]
-        order = pairs.argsort()
-        self.first, self.second, self.pairs = first[order], second[order], pairs[order]
-        self.spread = self.pairs.std(dtype=float)
+        # A pair is one number, its distance above its two rows, so that a plain sort orders them.
+        keys = np.empty(len(distances) * (len(distances) - 1) // 2, np.uint64)
+        _list_pairs(distances.view(np.uint32), keys)
+        keys.sort()
+        self.keys = keys
         self.neighbours = np.array([self._nearest(i) for i in range(len(distances))])
 
     def _nearest(self, i: int) -> np.ndarray:
@@ -56,13 +57,15 @@ class Geometry:
         """Every measure but the gap statistic, for labels numbered from 0."""
         n, sizes = len(labels), np.bincount(labels)
         k, own = len(sizes), (np.arange(n), labels)
-        sums, squares, nearest_other, diameter = _by_cluster(self.distances, labels, k)
+        sums, squares, nearest_other, diameter = _by_cluster(self.distances, labels)
         blocks = np.eye(k)[labels].T @ sums
-        n_within, n_pairs = int(sizes @ (sizes - 1)) // 2, len(self.pairs)
+        n_within, n_pairs = int(sizes @ (sizes - 1)) // 2, len(self.keys)
         within, between = blocks.trace() / 2, (blocks.sum() - blocks.trace()) / 2
         within_ss = (squares[own] / sizes[labels]).sum() / 2
-        least, greatest = (self.pairs[:n_within].sum(dtype=float), self.pairs[-n_within:].sum(dtype=float))
-        concordant, discordant = _concordance(self.pairs, self.first, self.second, labels)
+        pairs = self.keys.view(np.float32)[int(np.little_endian) :: 2]
+        least, greatest = pairs[:n_within].sum(dtype=float), pairs[-n_within:].sum(dtype=float)
+        spread = np.sqrt(max(squares.sum() / (2 * n_pairs) - ((within + between) / n_pairs) ** 2, 0))
+        concordant, discordant = _concordance(self.keys, labels.astype(np.int8))
         with np.errstate(divide="ignore", invalid="ignore"):
             to_own = sums[own] / (sizes[labels] - 1)
             to_next = np.where(np.eye(k, dtype=bool)[labels], np.inf, sums / sizes).min(axis=1)
@@ -74,7 +77,7 @@ class Geometry:
                 "dunn": nearest_other.min() / diameter,
                 "pearson_gamma": (average_between - within / n_within)
                 * np.sqrt(share * (1 - share))
-                / self.spread,
+                / spread,
                 "g2": np.divide(concordant - discordant, concordant + discordant),
                 "separation_index": np.sort(nearest_other)[: max(1, int(_BORDER * n))].mean(),
                 "connectivity": (
@@ -87,7 +90,10 @@ class Geometry:
                 "average_between": average_between,
                 "min_separation": nearest_other.min(),
                 "widest_gap": max(
-                    _longest_edge(self.distances, np.flatnonzero(labels == c)) for c in range(k)
+                    _longest_edge(
+                        self.distances, np.flatnonzero(labels == c), np.full(sizes[c], 1e30, np.float32)
+                    )
+                    for c in range(k)
                 ),
                 "entropy": -(sizes / n) @ np.log(sizes / n),
                 "average_within": average_within,
@@ -99,7 +105,7 @@ class Geometry:
 def log_dispersion(distances: np.ndarray, labels: np.ndarray) -> float:
     """The gap statistic's ln W, on unsquared distances."""
     sizes = np.bincount(labels)
-    sums = _by_cluster(distances, labels, len(sizes))[0]
+    sums = _by_cluster(distances, labels)[0]
     return float(np.log((sums[np.arange(len(labels)), labels] / sizes[labels]).sum() / 4))
 
 
@@ -109,39 +115,64 @@ def uniform_dispersion(values: np.ndarray, ks: Sequence[int], seed: int) -> np.n
     rows, draws = np.arange(len(values)), []
     for _ in range(_GAP_DRAWS):
         distances = euclidean_distances(rng.random(scores.shape) * np.ptp(scores, axis=0))
-        partitions = (kmeans(distances, rows, rng.random(k))[0].astype(np.intp) for k in ks)
+        products = inner_products(distances)
+        partitions = (kmeans(products, rows, rng.random(k)).astype(np.intp) for k in ks)
         draws.append([log_dispersion(distances, labels) for labels in partitions])
     return np.mean(draws, axis=0)
 
 
-@kernel
 def _by_cluster(
-    distances: np.ndarray, labels: np.ndarray, k: int
+    distances: np.ndarray, labels: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
     """Each sample's summed distances and squares to each cluster, its nearest outsider, and the diameter."""
-    n = len(labels)
-    sums, squares, nearest, farthest = np.zeros((k, n)), np.zeros((k, n)), np.full(n, 1e300), np.zeros(n)
-    for i in range(n):
-        c = labels[i]
-        for j in range(n):
-            distance = np.float64(distances[i, j])
-            sums[c, j] += distance
-            squares[c, j] += distance * distance
-            nearest[j] = min(nearest[j], 1e300 if labels[j] == c else distance)
-            farthest[j] = max(farthest[j], distance if labels[j] == c else 0.0)
-    return sums.T, squares.T, nearest, farthest.max()
+    sums, squares = np.zeros((2, labels.max() + 1, len(labels)))
+    nearest, farthest = np.full(sums.shape, 1e30, np.float32), np.zeros(sums.shape, np.float32)
+    _add_rows(distances, labels.astype(np.int8), sums, squares, nearest, farthest)
+    own = labels == np.arange(len(sums))[:, None]
+    return (
+        sums.T,
+        squares.T,
+        np.where(own, np.inf, nearest).min(axis=0).astype(float),
+        float(farthest[own].max()),
+    )
 
 
 @kernel
-def _concordance(
-    pairs: np.ndarray, first: np.ndarray, second: np.ndarray, labels: np.ndarray
-) -> tuple[int, int]:
-    """How often a distance within a cluster is below, and above, one between clusters. `pairs` is sorted."""
-    concordant = discordant = within = within_below = below = 0
-    for p in range(len(pairs)):
-        if p and pairs[p] != pairs[p - 1]:
-            within_below, below = within, p
-        same = labels[first[p]] == labels[second[p]]
+def _add_rows(
+    distances: np.ndarray,
+    labels: np.ndarray,
+    sums: np.ndarray,
+    squares: np.ndarray,
+    nearest: np.ndarray,
+    farthest: np.ndarray,
+) -> None:
+    for i in range(len(labels)):
+        c = labels[i]
+        for j in range(len(labels)):
+            distance = distances[i, j]
+            sums[c, j] += distance
+            squares[c, j] += np.float64(distance) * distance
+            nearest[c, j], farthest[c, j] = min(nearest[c, j], distance), max(farthest[c, j], distance)
+
+
+@kernel
+def _list_pairs(bits: np.ndarray, keys: np.ndarray) -> None:
+    for i in range(len(bits)):
+        own = keys[i * (i - 1) // 2 :]
+        for j in range(i):
+            own[j] = np.int64(bits[i, j]) << 32 | i << 16 | j
+
+
+@kernel
+def _concordance(keys: np.ndarray, labels: np.ndarray) -> tuple[int, int]:
+    """How often a distance within a cluster is below, and above, one between clusters."""
+    concordant = discordant = within = within_below = below = previous = 0
+    for p in range(len(keys)):
+        key = np.int64(keys[p])
+        # Arithmetic in place of branches, which ties would keep mispredicting.
+        new, previous = key >> 32 != previous, key >> 32
+        within_below, below = max(within_below, new * within), max(below, new * p)
+        same = labels[key >> 16 & 0xFFFF] == labels[key & 0xFFFF]
         concordant += (1 - same) * within_below
         discordant += same * (below - within_below)
         within += same
@@ -149,19 +180,17 @@ def _concordance(
 
 
 @kernel
-def _longest_edge(distances: np.ndarray, members: np.ndarray) -> float:
-    """Of the members' minimum spanning tree, by Prim's method, which uses up `members`."""
-    reach, longest = np.full(len(members), 1e300), 0.0
+def _longest_edge(distances: np.ndarray, members: np.ndarray, reach: np.ndarray) -> float:
+    """Of the members' minimum spanning tree, by Prim's method, which uses up `members` and `reach`."""
+    longest = 0.0
     for last in range(len(members) - 1, 0, -1):
-        row, nearest = distances[members[last]], 0
+        row, nearest, least = distances[members[last]], 0, np.float32(1e30)
         for j in range(last):
-            reach[j] = min(reach[j], row[members[j]])
-            if reach[j] < reach[nearest]:
-                nearest = j
-        longest = max(longest, reach[nearest])
-        members[nearest], members[last - 1], reach[nearest] = (
-            members[last - 1],
-            members[nearest],
-            reach[last - 1],
-        )
+            reach[j] = min(reach[j], row[np.uint32(members[j])])
+            least = min(least, reach[j])
+        while reach[nearest] > least:
+            nearest += 1
+        longest = max(longest, least)
+        members[nearest], members[last - 1] = members[last - 1], members[nearest]
+        reach[nearest] = reach[last - 1]
     return longest

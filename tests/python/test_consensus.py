@@ -5,12 +5,17 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.spatial.distance import cdist
+from scipy.cluster.hierarchy import average, cut_tree
+from scipy.spatial.distance import cdist, squareform
 from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score, silhouette_score
 
 from pysepsis import rbridge
+from pysepsis.endotypes import resampling
 from pysepsis.endotypes.consensus import consensus_cluster
-from pysepsis.endotypes.partition import euclidean_distances, kmeans, pam
+from pysepsis.endotypes.distances import euclidean_distances, inner_products, nested_distances
+from pysepsis.endotypes.kmeans import kmeans, kmeans_on_axes, on_axes
+from pysepsis.endotypes.medoids import pam
+from pysepsis.endotypes.tree import average_linkage, disagreement
 from pysepsis.endotypes.validity import Geometry, log_dispersion, uniform_dispersion
 from pysepsis.errors import InputError
 
@@ -40,34 +45,39 @@ def blobs(seed=0, n=90, spread=1.5):
     return rng.normal(size=(n, 20)) + spread * rng.normal(size=(3, 20))[truth], truth
 
 
+def test_nested_distances_equal_scipys():
+    x, counts = np.random.default_rng(0).normal(8, 1, (530, 30)), (2, 7, 30)
+    for count, distances in zip(counts, nested_distances(x, counts), strict=True):
+        np.testing.assert_allclose(distances, cdist(x[:, :count], x[:, :count]), atol=1e-5)
+        assert (distances == distances.T).all()
+
+
 @given(st.integers(0, 10_000), st.integers(2, 5))
 def test_no_single_move_improves_kmeans(seed, k):
     rng = np.random.default_rng(seed)
-    x, rows = rng.normal(size=(25, 3)), np.sort(rng.permutation(25)[:20])
-    labels, within = kmeans(euclidean_distances(x), rows, rng.random(k))
+    x, rows, draws = rng.normal(size=(25, 3)), np.sort(rng.permutation(25)[:20]), rng.random(k)
+    by_axes, between = kmeans_on_axes(on_axes(x[rows]), draws)
 
     def squares(labels):
-        return sum(x[labels == c].var(axis=0).sum() * (labels == c).sum() for c in set(labels[rows]))
+        return sum(x[rows][labels == c].var(axis=0).sum() * (labels == c).sum() for c in set(labels))
 
-    assert np.flatnonzero(labels >= 0).tolist() == rows.tolist()
-    assert within == pytest.approx(squares(labels), rel=1e-4)
-    assert (
-        min(squares(np.where(np.arange(25) == i, c, labels)) for i in rows for c in range(k)) > within - 1e-4
-    )
+    assert between == pytest.approx(squares(0 * by_axes) - squares(by_axes), rel=1e-4)
+    for labels in (by_axes, kmeans(inner_products(euclidean_distances(x)), rows, draws)):
+        moved = (np.where(np.arange(20) == i, c, labels) for i in range(20) for c in range(k))
+        assert min(map(squares, moved)) > squares(labels) - 1e-4
 
 
 @given(st.integers(0, 10_000))
 def test_pam_is_as_good_as_the_best_medoids_where_clusters_exist(seed):
     x, truth = blobs(seed, 40, spread=3)
     distances, rows = cdist(x, x), np.arange(4, 40)
-    labels = pam(euclidean_distances(x), rows, 3)[2]
+    labels = pam(euclidean_distances(x), rows, np.arange(40) >= 4, 3)[0][2]
 
     def loss(labels):
         return sum(
             distances[np.ix_(rows[labels == c], rows[labels == c])].sum(axis=0).min() for c in set(labels)
         )
 
-    assert (labels[:4] == -1).all()
     assert loss(labels[rows]) <= loss(truth[rows]) + 1e-4
 
 
@@ -85,13 +95,44 @@ def test_finds_clusters_largest_first_whatever_the_jobs(algorithm):
     assert one.labels[3].equals(consensus_cluster(table, 3, algorithm, 60, seed=3).labels[3])
 
 
-def test_matrix_is_the_share_of_shared_resamples_that_agree():
-    result = consensus_cluster(blobs(spread=0.2)[0], 3, resamples=20)
-    matrix, votes = result.matrix(3), result._votes[0]
-    first, second = votes[matrix.index[0]], votes[matrix.index[5]]
-    both = (first >= 0) & (second >= 0)
-    assert ((votes >= 0).sum(axis=0) == 72).all()
-    assert matrix.iloc[0, 5] == pytest.approx((first == second)[both].mean())
+@pytest.mark.parametrize("algorithm", ["kmeans", "pam"])
+def test_the_short_cuts_for_many_samples_find_the_same_clusters(algorithm, monkeypatch):
+    x, _ = blobs(n=400, spread=0.9)
+    x = np.hstack([x, np.random.default_rng(1).normal(0, 0.7, (400, 80))])
+    full = consensus_cluster(x, 3, algorithm, 40)
+    monkeypatch.setattr(resampling, "MOST_IN_FULL", 300)
+    one, two = (consensus_cluster(x, 3, algorithm, 40, jobs=jobs) for jobs in (1, 2))
+    assert one.labels.equals(two.labels)
+    assert adjusted_rand_score(full.labels[3], one.labels[3]) > 0.98
+    assert not full.notes
+    assert "leading" in one.notes[0] or "medoids" in one.notes[0]
+
+
+@pytest.mark.parametrize("k", [2, 3, 8, 9, 30])
+def test_the_tree_equals_scipys_on_the_consensus_counted_directly(k):
+    rng = np.random.default_rng(k)
+    drawn = rng.random((40, 3000)) < 0.8
+    labels = np.where(rng.random((40, 3000)) < rng.random((40, 1)), rng.integers(k, size=(40, 1)), 0)
+    labels = np.where(rng.random((40, 3000)) < 0.2, rng.integers(k, size=(40, 3000)), labels)
+    both = drawn[:, None] & drawn
+    apart = 1 - (both & (labels[:, None] == labels)).sum(axis=2) / both.sum(axis=2)
+    bits = [drawn, *(labels >> bit & 1 for bit in range((k - 1).bit_length()))]
+    votes, pairs = np.packbits(np.array(bits, np.uint8), axis=2), squareform(apart)
+    tree = average_linkage(votes)
+    np.testing.assert_allclose(disagreement(votes), apart, atol=1e-7)
+    assert tree.area == pytest.approx(pairs.mean())
+    assert tree.ambiguous == pytest.approx(((pairs > 0.1) & (pairs < 0.9)).mean())
+    for size, expected in enumerate(cut_tree(average(pairs), range(2, 20)).T, 2):
+        assert adjusted_rand_score(expected, tree.cut(size)) == 1
+        assert np.count_nonzero(np.diff(tree.cut(size)[tree.leaves])) == size - 1
+
+
+def test_each_resample_draws_its_share_and_the_matrix_follows_the_tree():
+    result = consensus_cluster(blobs()[0], 3, resamples=20)
+    drawn, matrix = np.unpackbits(result._votes[0][0], axis=1).sum(axis=0), result.matrix(3)
+    assert drawn[drawn > 0].tolist() == [72] * 20
+    labels = result.labels[3][matrix.index].to_numpy()
+    assert ((matrix > 0.5) == (labels == labels[:, None])).all(axis=None)
     assert result.matrix(3, most=10).shape == (10, 10)
 
 

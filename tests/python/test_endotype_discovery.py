@@ -11,7 +11,7 @@ from pysepsis.endotypes.assignment import assign_endotypes
 from pysepsis.endotypes.classifier import train
 from pysepsis.endotypes.communal import OptimalityMap, choose, optimality
 from pysepsis.endotypes.discovery import discover_endotypes
-from pysepsis.endotypes.evidence import _rotated, null_test, weigh
+from pysepsis.endotypes.evidence import _Cloud, null_test, weigh
 from pysepsis.endotypes.pooling import Pool, rank_genes
 from pysepsis.genes.ontology import gene_ontology
 from pysepsis.stats.validation import Design
@@ -117,7 +117,7 @@ def test_the_null_keeps_mean_and_covariance_and_its_test_holds_its_level():
     rng = np.random.default_rng(0)
     for n in (4, 30):
         x = rng.normal(size=(n, 6))
-        turned = _rotated(x, rng)
+        turned = _Cloud(x).rotated(rng)
         assert turned.mean(axis=0) == pytest.approx(x.mean(axis=0))
         assert np.cov(turned.T) == pytest.approx(np.cov(x.T))
         assert not np.allclose(turned, x)

@@ -1,0 +1,112 @@
+"""Each resample's clusters, at every K.
+
+In full, one resample costs the square of the number of samples. So beyond `MOST_IN_FULL` samples k-means
+runs on the leading principal components, and PAM tries as medoids those that came nearest to being one in a
+few full searches. Every resample still has all its samples.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pysepsis.endotypes.distances import inner_products, padded
+from pysepsis.endotypes.kmeans import AXES, kmeans, kmeans_on_axes, on_axes
+from pysepsis.endotypes.medoids import pam
+from pysepsis.parallel import map_tasks
+
+MOST_IN_FULL = 2000
+MOST_CLUSTERS = 30
+_FULL_SEARCHES = 6
+_MEDOIDS_FOR_EACH_CLUSTER = 32
+_POWER_STEPS = 8
+# Whole bytes of votes.
+_RESAMPLES_A_TASK = 32
+
+# From who is drawn, and a source of chance, to K × drawn samples of labels.
+_Clusterer = Callable[[np.ndarray, np.random.Generator], Sequence[np.ndarray] | np.ndarray]
+
+
+def short_cuts(samples: int, algorithm: str) -> tuple[str, ...]:
+    """A sentence on what stands in for the full search, if anything does."""
+    way = {
+        "kmeans": f"k-means ran on the {AXES} leading principal components",
+        "pam": f"PAM tried as medoids those that came nearest to being one in {_FULL_SEARCHES} full searches",
+    }
+    return (f"With over {MOST_IN_FULL:,} samples, {way[algorithm]}.",) * (samples > MOST_IN_FULL)
+
+
+@dataclass(frozen=True)
+class Resampling:
+    ks: Sequence[int]
+    resamples: int
+    seed: int
+    fraction: float = 0.8
+
+    def votes(
+        self, values: np.ndarray, distances: np.ndarray, algorithm: str, label: str
+    ) -> list[np.ndarray]:
+        """For each K, bits × samples × resamples packed into bytes: whether drawn, then the label's bits."""
+        cluster = self._pam(distances) if algorithm == "pam" else self._kmeans(values, distances)
+
+        def task(first: int) -> list[np.ndarray]:
+            codes = np.zeros((_RESAMPLES_A_TASK, len(self.ks), len(values)), np.uint8)
+            for row, number in zip(codes, range(first, self.resamples), strict=False):
+                drawn, rng = self._draw(number, len(values))
+                row[:, drawn] = 2 * np.array(cluster(drawn, rng)) + 1
+            return [
+                np.array([np.packbits(own >> bit & 1, axis=1) for bit in range(1 + (k - 1).bit_length())])
+                for k, own in zip(self.ks, np.ascontiguousarray(codes.transpose(1, 2, 0)), strict=True)
+            ]
+
+        parts = map_tasks(task, range(0, self.resamples, _RESAMPLES_A_TASK), label=label)
+        return [np.concatenate(own, axis=2) for own in zip(*parts, strict=True)]
+
+    def _draw(self, number: int, samples: int) -> tuple[np.ndarray, np.random.Generator]:
+        rng = np.random.default_rng([self.seed, number])
+        return rng.permutation(samples) < int(self.fraction * samples), rng
+
+    def _kmeans(self, values: np.ndarray, distances: np.ndarray) -> _Clusterer:
+        full = len(values) <= MOST_IN_FULL
+        space = inner_products(distances) if full else on_axes(_leading_scores(values))
+
+        def cluster(drawn: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+            rows, draws = np.flatnonzero(drawn), rng.random((MOST_CLUSTERS + 1, MOST_CLUSTERS))
+            if full:
+                return [kmeans(space, rows, draws[k, :k]) for k in self.ks]
+            points = space[rows]
+            return [kmeans_on_axes(points, draws[k, :k])[0] for k in self.ks]
+
+        return cluster
+
+    def _pam(self, distances: np.ndarray) -> _Clusterer:
+        most, tried = max(self.ks), distances.sum(axis=1).argsort(kind="stable")
+        if len(tried) > MOST_IN_FULL:
+            tried = self._likely_medoids(distances, tried)
+        rows, kept = padded(distances[tried]), np.array(self.ks) - 1
+        return lambda drawn, _: pam(rows, np.flatnonzero(drawn[tried]), drawn, most)[0][kept][:, drawn]
+
+    def _likely_medoids(self, distances: np.ndarray, central: np.ndarray) -> np.ndarray:
+        """By each sample's best rank as a stand-in for any medoid of the first few resamples."""
+        most = max(self.ks)
+
+        def ranks(number: int) -> np.ndarray:
+            drawn, best = self._draw(number, len(central))[0], np.full(len(central), len(central))
+            swaps = pam(distances, central[drawn[central]], drawn, most)[1][:, np.tri(most, dtype=bool)]
+            best[drawn[central]] = swaps.argsort(axis=0, kind="stable").argsort(axis=0).min(axis=1)
+            return best
+
+        best = np.min(map_tasks(ranks, range(_FULL_SEARCHES)), axis=0)
+        count = round(_MEDOIDS_FOR_EACH_CLUSTER * max(most, 4) * 0.8 / self.fraction)
+        return central[np.sort(best.argsort(kind="stable")[:count])]
+
+
+def _leading_scores(values: np.ndarray) -> np.ndarray:
+    """The samples in the span of about the first `AXES` principal components, by subspace iteration."""
+    if values.shape[1] <= AXES:
+        return values
+    centred = np.subtract(values, values.mean(axis=0), out=np.empty(values.shape, np.float32))
+    axes = np.random.default_rng(0).standard_normal((values.shape[1], AXES), np.float32)
+    for _ in range(_POWER_STEPS):
+        axes = np.linalg.qr(centred.T @ (centred @ axes))[0]
+    return centred @ axes
