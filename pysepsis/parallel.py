@@ -30,7 +30,7 @@ progress: ContextVar[Progress | None] = ContextVar("progress", default=None)
 def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
     """Say where the tasks below run. What is None stays as the caller set it: by default, every core."""
     if jobs is not None:
-        check_range("jobs", jobs, 1)
+        check_range("jobs", jobs, 1, 1024)
     with (
         _connect(scheduler) if scheduler else nullcontext(_client.get()) as client,
         _setting(_client, client),

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from pysepsis.errors import InputError
 from pysepsis.io.cells import escape_formula
@@ -15,6 +17,7 @@ from pysepsis.io.tables import PathLike
 # Lists what we wrote in a folder, so that a forced rerun clears our stale files and no others.
 _MANIFEST = ".pysepsis-files"
 _STAGING = ".pysepsis-partial-"
+_MANY_ROWS = 2000
 
 
 def check_folder(folder: PathLike, force: bool = False) -> Path:
@@ -87,9 +90,19 @@ def to_csv(frame: pd.DataFrame, path: Path | None = None) -> str | None:
     """A table as CSV in which no text is a formula. An index with a meaning is the first column."""
     frame = with_index_as_column(frame)
     for i, dtype in enumerate(frame.dtypes):
-        if not (pd.api.types.is_numeric_dtype(dtype) or pd.api.types.is_datetime64_any_dtype(dtype)):
+        if dtype == np.float64 and len(frame) > max(_MANY_ROWS, frame.shape[1]):
+            frame.isetitem(i, _spelled(frame.iloc[:, i]))
+        elif dtype.kind not in "biufM" and not (dtype == "str" and frame.iloc[:, i].str.match(r"\w").all()):
             frame.isetitem(i, frame.iloc[:, i].astype(object).map(escape_formula))
     return frame.rename(columns=escape_formula).to_csv(path, index=False, lineterminator="\n")
+
+
+def _spelled(numbers: pd.Series) -> pd.Series:
+    """Arrow finds the same fewest digits as pandas, several times faster. It would give an id an exponent."""
+    if not (np.abs(np.modf(numbers.to_numpy())[0]) > 0).any():
+        return numbers
+    digits = pa.array(numbers, from_pandas=True).cast(pa.string())
+    return pd.Series(digits.to_numpy(zero_copy_only=False), numbers.index, object)
 
 
 def with_index_as_column(frame: pd.DataFrame) -> pd.DataFrame:

@@ -74,15 +74,8 @@ def _scatter(axes: Any, across: pd.Series, up: pd.Series, change: pd.Series) -> 
     many = len(change) > 500
     for level, colour in _COLOURS.items():
         rows = change == level
-        axes.scatter(
-            across[rows],
-            up[rows],
-            s=5 if many else 18,
-            color=colour,
-            linewidths=0,
-            alpha=0.7,
-            rasterized=many,
-        )
+        size = 2.2 if many else 4.2
+        axes.plot(across[rows], up[rows], "o", color=colour, ms=size, mew=0, alpha=0.7, rasterized=many)
 
 
 def _draw_volcano(figure: Any, result: DifferentialExpression) -> None:

@@ -18,6 +18,7 @@ Output = TypeVar("Output")
 # An archive's sample id names one sample wherever it occurs; "S1" in two cohorts does not.
 _ACCESSION = r"(?:GSM|[SED]R[RSX]|SAM[NED]A?)\d+"
 _CHANCE_COPIES = 1e-5
+MOST_PERMUTATIONS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,10 +141,10 @@ def make_splits(
     design: Design, *, folds: int | Literal["cohort"] = 5, repeats: int = 1, seed: int = 0
 ) -> list[Split]:
     """The splits that `cross_validate` runs."""
-    check_range("repeats", repeats, 1)
+    check_range("repeats", repeats, 1, 1000)
     check_range("seed", seed, 0)
     if folds != "cohort":
-        check_range("folds", folds, 2)
+        check_range("folds", folds, 2, 10_000)
     rng, classes, splits = np.random.default_rng(seed), len(np.unique(design.truth)), []
     for repeat in range(repeats):
         fold_of = design.unit if folds == "cohort" else design.folds(folds, rng)
@@ -177,7 +178,7 @@ def stream_permutations(
     label: str = "",
 ) -> Iterator[Output]:
     """As `permute`, for a test that may stop early."""
-    check_range("permutations", permutations, 0)
+    check_range("permutations", permutations, 0, MOST_PERMUTATIONS)
 
     def shuffle(stream: np.random.SeedSequence) -> Output:
         rng = np.random.default_rng(stream)

@@ -275,7 +275,8 @@ def _estimates(
     blocks, order = [genes], np.arange(len(genes))
     if not extra:
         gaps = np.isnan(matrix.min(axis=0))[genes]
-        order, size = gaps.argsort(kind="stable"), 1 + _BLOCK // len(matrix)
+        # Each block factors the design again, which for many pairs of samples is much of the work.
+        order, size = gaps.argsort(kind="stable"), max(_BLOCK // len(matrix), 8 * design.shape[1])
         blocks = np.split(genes[order], sorted({*range(size, len(genes), size), int((~gaps).sum())}))
     fits = [
         rbridge.call("limma_fit", matrix[:, block].T, design.to_numpy(), **extra)

@@ -87,6 +87,25 @@ def test_the_numbers_are_the_same_when_a_worker_is_killed_midway(cluster):
     pd.testing.assert_frame_equal(survived, discovery(jobs=1), check_exact=True)
 
 
+def test_the_shell_reaches_the_cluster(cluster, cli, tmp_path):
+    plasma = pysepsis.save_cohort(pysepsis.example_cohort(), tmp_path / "plasma")
+    words = ["discover", plasma, "--case", "sepsis", "--max-genes", 2, "--permutations", 9]
+    before = cluster.scheduler.n_tasks
+    assert cli(*words, "--scheduler", cluster.scheduler_address).output == cli(*words).output
+    assert cluster.scheduler.n_tasks > before
+
+
+def test_r_reaches_the_cluster(cluster, rscript, tmp_path):
+    before = cluster.scheduler.n_tasks
+    code = f"""
+        library(pysepsis)
+        labels <- function(...) consensus_cluster(example_cohort(), k = 2:3, resamples = 60, ...)$labels
+        cat(identical(labels(scheduler = "{cluster.scheduler_address}"), labels()))
+    """
+    assert rscript(code, tmp_path).stdout == "TRUE"
+    assert cluster.scheduler.n_tasks > before
+
+
 def test_an_address_that_is_none_is_refused():
     with pytest.raises(pysepsis.InputError, match="No Dask scheduler"):
         discovery(scheduler="nonsense://")

@@ -6,11 +6,12 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from pysepsis import InputError, save_result
-from pysepsis.io.output import file_name, output_folder
+from pysepsis.io.output import file_name, output_folder, to_csv
 from pysepsis.io.tables import read_table
 from pysepsis.report import document
 from pysepsis.report.document import Figure, Report, Section, Table
@@ -156,3 +157,13 @@ def test_one_cohorts_scale_is_not_forced_on_the_others(cli, tmp_path):
     assert "--scale copies.csv=linear" in cli(*command, status=2).stderr
     assert "logs has no large values" in cli(*command, "--scale", "linear", status=2).stderr
     assert "logarithms and not counts" in cli(*command, "--scale", "counts", status=2).stderr
+
+
+def test_a_long_table_keeps_every_bit_and_its_ids():
+    rng = np.random.default_rng(0)
+    numbers = np.append(rng.normal(size=3000) * 10.0 ** rng.integers(-300, 300, 3000), [np.nan, np.inf, 2])
+    table = pd.DataFrame({"number": numbers, "id": 12345678901.0, "name": ["=a"] + ["b"] * 3002})
+    text = to_csv(table)
+    assert text.splitlines()[1].endswith(",12345678901.0,'=a")
+    back = [float(line.partition(",")[0] or "nan") for line in text.splitlines()[1:]]
+    np.testing.assert_array_equal(back, numbers)
