@@ -45,14 +45,17 @@ class Models(NamedTuple):
 
     @classmethod
     def empty(cls, rows: int, width: int, blocks: int) -> "Models":
-        terms, shape, key = (np.zeros((rows, *rest), np.int64) for rest in ((width, 2), (3,), ()))
-        return cls(terms, np.zeros((rows, blocks, width)), shape, key, np.full(rows, np.inf))
+        terms, shape, key = (np.empty((rows, *rest), np.int64) for rest in ((width, 2), (3,), ()))
+        return cls(terms, np.empty((rows, blocks, width)), shape, key, np.full(rows, np.inf))
 
-    def with_room(self, rows: int) -> "Models":
-        if rows < len(self.loss):
+    def with_room(self, count: int, more: int) -> "Models":
+        """The first `count` models, with free rows after them. Those take no memory until they are used."""
+        if count + more < len(self.loss):
             return self
-        more = Models.empty(rows, self.terms.shape[1], self.beta.shape[1])
-        return Models(*map(np.concatenate, zip(self, more, strict=True)))
+        larger = Models.empty(2 * count + more, self.terms.shape[1], self.beta.shape[1])
+        for new, old in zip(larger, self, strict=True):
+            new[:count] = old[:count]
+        return larger
 
 
 class Round(NamedTuple):
@@ -76,7 +79,25 @@ class Round(NamedTuple):
 
 
 @fast_kernel
-def pending(
+def advance(
+    problem: Problem,
+    bounds: Bounds,
+    models: Models,
+    beams: np.ndarray,
+    work: Round,
+    count: int,
+    parents: int,
+    shortlist: np.ndarray,
+) -> tuple[int, int, int]:
+    """Expand the parents. Return the new counts of models, of parents and of their residuals to screen."""
+    moves = _propose(problem, bounds, models, work, parents, shortlist) if count else 1
+    total = _attempt(problem, models, beams, work, count, moves)
+    parents, rows = _pending(problem, models, beams, work, count, total)
+    return total, parents, rows
+
+
+@kernel_part
+def _pending(
     problem: Problem, models: Models, beams: np.ndarray, work: Round, done: int, count: int
 ) -> tuple[int, int]:
     """Make parents of the beams' models from row `done` on. Return their count, and the rows to screen.
@@ -106,8 +127,8 @@ def pending(
     return found, near
 
 
-@fast_kernel
-def propose(
+@kernel_part
+def _propose(
     problem: Problem, bounds: Bounds, models: Models, work: Round, parents: int, shortlist: np.ndarray
 ) -> int:
     """List the promising moves from each parent, and return their count.
@@ -153,8 +174,8 @@ def propose(
     return m
 
 
-@fast_kernel
-def attempt(problem: Problem, models: Models, beams: np.ndarray, work: Round, count: int, moves: int) -> int:
+@kernel_part
+def _attempt(problem: Problem, models: Models, beams: np.ndarray, work: Round, count: int, moves: int) -> int:
     """Fit each move that is new and may earn a place in its beam. Return the new count of models."""
     last = 0
     for m in range(moves):

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pysepsis.maxlogistic.assessment import mean_auc
-from pysepsis.maxlogistic.refit import narrowed, refit_anew
-from pysepsis.maxlogistic.training import Panel
+from pysepsis.maxlogistic.refit import refitted
 from pysepsis.maxlogistic.tuning import Study
 from pysepsis.stats.validation import Design, permutation_p_value, stream_permutations
 
@@ -56,7 +55,9 @@ def chance_of(study: Study, held_out: np.ndarray, permutations: int, seed: int) 
         shuffled = replace(study, design=design)
         nested = shuffled.nest(seed)
         largest = nested.path[max(cell for cell in nested.path if cell.search == "direct")]
-        scores = (apparent_score(shuffled, unpooled(shuffled, panel)) for panel in (nested.panel, largest))
+        scores = (
+            shuffled.apparent(refitted(shuffled, panel, shared=False)) for panel in (nested.panel, largest)
+        )
         return mean_auc(design, nested.score), *(np.mean((score > 0) == design.truth) for score in scores)
 
     tasks = stream_permutations(analyse, study.design, permutations, seed=seed, label="Shuffling labels")
@@ -77,15 +78,3 @@ def sequential_test(
         if len(rows) >= _FEWEST_SHUFFLES and as_good >= max(_FEWEST_AS_GOOD, (most + 1) / 10):
             break
     return permutation_p_value(observed, [row[0] for row in rows]) if rows else np.nan, rows
-
-
-def unpooled(study: Study, panel: Panel) -> Panel:
-    """The panel with coefficients of each cohort's own, as the paper fits them."""
-    if len(panel.beta) == len(panel.centre):
-        return panel
-    narrow, start = narrowed(study, panel)
-    return refit_anew(narrow.training(), start, shared=False)._replace(genes=panel.genes)
-
-
-def apparent_score(study: Study, panel: Panel) -> np.ndarray:
-    return panel.score(study.values[panel.genes], study.design.cohort)

@@ -43,8 +43,11 @@ class Dataset:
         """From each cohort's table of the same genes."""
         labels = tidy_levels(pd.concat([get_column(c.samples, outcome, where=c.name) for c in cohorts]))
         case, control = (tuple(labels[rows].unique()) for rows in (design.truth, ~design.truth))
-        values = np.empty((tables[0].shape[1], len(labels)))
-        np.concatenate([table.to_numpy().T for table in tables], axis=1, out=values)
+        parts = [table.to_numpy(float).T for table in tables]
+        if len(parts) == 1:
+            values = np.ascontiguousarray(parts[0])
+        else:
+            values = np.concatenate(parts, axis=1, out=np.empty((len(parts[0]), len(labels))))
         genes, names = tables[0].columns.to_numpy(object), tuple(cohort.name for cohort in cohorts)
         return cls(values, genes, labels.index.to_numpy(object), design, names, scale, outcome, case, control)
 

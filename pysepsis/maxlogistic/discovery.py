@@ -13,12 +13,13 @@ from pysepsis.genes.symbols import align_genes, match_genes
 from pysepsis.io.cohorts import CohortsLike, as_cohorts
 from pysepsis.maxlogistic import summaries, transfer
 from pysepsis.maxlogistic.assessment import WIDE_LEVEL, assess
-from pysepsis.maxlogistic.chance import chance_of, unpooled
+from pysepsis.maxlogistic.chance import chance_of
 from pysepsis.maxlogistic.dataset import Dataset
 from pysepsis.maxlogistic.model import check_prevalence
 from pysepsis.maxlogistic.published import expand_panels
+from pysepsis.maxlogistic.recalibration import calibrate
 from pysepsis.maxlogistic.recipe import Recipe, plan_search
-from pysepsis.maxlogistic.refit import calibrate
+from pysepsis.maxlogistic.refit import refitted
 from pysepsis.maxlogistic.results import Discovery
 from pysepsis.maxlogistic.rules import critical_rules, rule_thresholds
 from pysepsis.maxlogistic.search import Limits
@@ -227,18 +228,18 @@ def _describe(
 ) -> dict[str, Any]:
     """The fields of the result that follow from the search."""
     design, names, by_cohort = data.design, data.names, study.folds == "cohort"
-    own, portable = unpooled(study, nested.panel), transfer.portable_scores(study, nested)
+    own, portable = refitted(study, nested.panel, shared=False), transfer.portable_scores(study, nested)
     model = replace(
-        data.model(transfer.pooled(study, nested.panel)),
+        data.model(refitted(study, nested.panel, shared=True)),
         calibration=calibrate(design, portable),
         prevalence=prevalence,
         source=f"Discovered on {listing(names)}.",
     )
     cohort_models = {name: data.model(own, [code]) for code, name in enumerate(names)}
     samples, signs = summaries.sample_table(data, own, nested), summaries.sign_table(data, own)
-    refitted = anchored = None
+    there = anchored = None
     if by_cohort:
-        refitted = assess(design, transfer.refitted_scores(study, nested, seed), names, "cohorts", prevalence)
+        there = assess(design, transfer.refitted_scores(study, nested, seed), names, "cohorts", prevalence)
         score = transfer.anchored_scores(data, nested, seed)
         if len(rows := np.flatnonzero(~np.isnan(score))):
             anchored = assess(design.subset(rows), score[rows], names, "cohorts", prevalence)
@@ -247,7 +248,7 @@ def _describe(
         "cohort_models": cohort_models,
         "apparent": assess(design, samples["score"].to_numpy(), names, "apparent", prevalence),
         "held_out": assess(design, nested.score, names, "cohorts" if by_cohort else "folds", prevalence),
-        "refitted": refitted,
+        "refitted": there,
         "anchored": anchored,
         "portable": None if study.recipe.shared else assess(design, portable, names, "folds", prevalence),
         "samples": samples,

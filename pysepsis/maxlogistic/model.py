@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
 from pysepsis.cohort import Cohort
-from pysepsis.errors import InputError, check_choice, listing, warn
+from pysepsis.errors import InputError, listing, warn
 from pysepsis.genes.symbols import select_genes_of
 from pysepsis.io.cohorts import CohortLike, as_cohort
+from pysepsis.maxlogistic.placement import Placement, by_reference, by_site
 from pysepsis.maxlogistic.sites import Moments, Shift, Site
 from pysepsis.model import Model
 from pysepsis.outcome import find_column, level_key
@@ -42,18 +43,6 @@ class Calibration:
 
     def probability(self, score: np.ndarray, prevalence: float) -> np.ndarray:
         return expit(self.intercept + self.slope * score + logit(prevalence))
-
-
-class Placement(NamedTuple):
-    """How a cohort's values reach the model's, and whether the cut-off holds then.
-
-    It never does for `strays`, which are far out of range, or for `foreign` samples, of no known site.
-    """
-
-    shift: Shift
-    calls: bool
-    strays: np.ndarray
-    foreign: np.ndarray
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -160,14 +149,8 @@ class MaxLogisticModel(Model):
         if prevalence is not None and self.calibration is None:
             raise InputError("This model has no calibration for `prevalence`. Get one from `validate_model`.")
         values = self._values(cohort, allow_missing)
-        if reference is not None:
-            if site is not None:
-                raise InputError("Give `reference` or `site`, and not both.")
-            placed = self._by_reference(cohort.name, values, as_cohort(reference), controls_only)
-        elif controls_only:
-            raise InputError("`controls_only` describes a `reference`, and none was given.")
-        else:
-            placed = self._by_site(cohort.name, values, site)
+        anchor = None if reference is None else as_cohort(reference)
+        placed = self._place(cohort.name, values, anchor, controls_only, site)
         factors = self._placed_scores(values, placed)
         score = factors.max(axis=1)
         table = pd.DataFrame({"score": score}, values.index)
@@ -205,10 +188,7 @@ class MaxLogisticModel(Model):
     ) -> pd.Series:
         """The `score` of `predict`, for an analysis that wants no calls and so no word on their absence."""
         values = self._values(cohort, allow_missing)
-        if reference is None:
-            placed = self._by_site(cohort.name, values)
-        else:
-            placed = self._by_reference(cohort.name, values, reference, controls_only=False)
+        placed = self._place(cohort.name, values, reference)
         return pd.Series(self._placed_scores(values, placed).max(axis=1), values.index, name="score")
 
     def _why_no_calls(self, missing: Sequence[str] = (), referenced: bool = False) -> str:
@@ -247,15 +227,11 @@ class MaxLogisticModel(Model):
         """A foreign sample scores as it would alone: by the site that owns it, or else as it stands."""
         factors = self._factor_scores(values, placed.shift)
         if placed.foreign.any():
-            factors[placed.foreign] = self._factor_scores(values[placed.foreign], self._no_shift)
+            factors[placed.foreign] = self._factor_scores(values[placed.foreign], Shift.none(len(self.genes)))
             for site in self.sites:
                 own = placed.foreign & site.owns(self._logs(values))
                 factors[own] = self._factor_scores(values[own], site.shift)
         return factors
-
-    @property
-    def _no_shift(self) -> Shift:
-        return Shift((0.0,) * len(self.genes))
 
     def _factor_scores(self, values: pd.DataFrame, shift: Shift) -> np.ndarray:
         """Samples × factors. A missing value stands at the training centre."""
@@ -270,9 +246,20 @@ class MaxLogisticModel(Model):
         centre = np.array(self.population.centre)
         return np.exp2(centre) if self.scale == "linear" else centre
 
-    def _by_reference(
-        self, name: str, values: pd.DataFrame, reference: Cohort, controls_only: bool
+    def _place(
+        self,
+        name: str,
+        values: pd.DataFrame,
+        reference: Cohort | None,
+        controls_only: bool = False,
+        site: str | None = None,
     ) -> Placement:
+        if reference is None:
+            if controls_only:
+                raise InputError("`controls_only` describes a `reference`, and none was given.")
+            return by_site(name, self._logs(values), self.sites, self.scale, self.local, site)
+        if site is not None:
+            raise InputError("Give `reference` or `site`, and not both.")
         if len(reference) < FEWEST_REFERENCE_SAMPLES:
             raise InputError(
                 f"The `reference` has {len(reference)} samples. Give at least {FEWEST_REFERENCE_SAMPLES}, "
@@ -289,51 +276,7 @@ class MaxLogisticModel(Model):
         if lacking := anchor.columns[anchor.isna().all() & values.notna().any()].tolist():
             raise InputError(f"The `reference` has no values of {listing(lacking)}. Give one that does.")
         shift = Shift.matching(anchor.to_numpy(), self.controls if calls else self.population)
-        moved = shift.apply(self._logs(values).to_numpy())
-        far = np.logical_and.reduce(
-            [site.far((moved - site.shift.offset) / site.shift.gain) for site in self.sites]
-        )
-        strays = np.asarray(far.any(axis=1))
-        if strays.mean() > 0.5:
-            raise InputError(
-                f"{name} and its `reference` lie far apart in {listing(values.columns[far.any(axis=0)])}. "
-                "Give a reference from the same assay, on the same `scale`."
-            )
-        return Placement(shift, calls, strays, np.zeros_like(strays))
-
-    def _by_site(self, name: str, values: pd.DataFrame, stated: str | None = None) -> Placement:
-        frame, sites = self._logs(values), {site.name: site for site in self.sites}
-        logs = frame.to_numpy()
-        if stated is not None:
-            check_choice("site", stated, sites)
-        # A cohort's name shows nothing: many a file is called data.csv.
-        vouched = self.local or stated is not None
-        home = max(self.sites, key=lambda site: site.owns(frame).sum()) if stated is None else sites[stated]
-        foreign = ~(home.owns(frame) | vouched)
-        if foreign.all():
-            far = np.logical_and.reduce([site.far(logs) for site in self.sites])
-            if far.mean() > 0.5:
-                raise self._off_scale(name, logs, self.sites[0], far.sum(axis=0).argmax())
-            return Placement(self._no_shift, False, ~foreign, foreign)
-        far, displaced = home.far(logs), home.displaced(logs)
-        if far.any(axis=1).mean() > 0.5:
-            raise self._off_scale(name, logs, home, far.sum(axis=0).argmax())
-        if displaced.any() and vouched:
-            raise self._off_scale(name, logs, home, displaced.argmax())
-        return Placement(home.shift, True, np.asarray(far.any(axis=1)), foreign)
-
-    def _off_scale(self, name: str, logs: np.ndarray, site: Site, gene: np.intp) -> "OffScaleError":
-        shown = np.array([np.nanmedian(logs[:, gene]), site.low[gene], site.high[gene]])
-        median, low, high = np.exp2(shown) if self.scale == "linear" else shown
-        return OffScaleError(
-            f"{name} is far outside the model's scale: its median {self.genes[gene]} is {median:.3g}, and "
-            f"the {self.scale} values of {site.name} ran from {low:.3g} to {high:.3g}. Check its `scale`, "
-            "give a `reference` from its site, or adapt the model with `validate_model`."
-        )
-
-
-class OffScaleError(InputError):
-    """Values that the model cannot have been meant for."""
+        return by_reference(name, self._logs(values), self.sites, shift, calls)
 
 
 def as_logs(values: pd.DataFrame, scale: str) -> pd.DataFrame:

@@ -9,6 +9,8 @@ from pysepsis.errors import InputError, check_choice, check_range, listing
 from pysepsis.maxlogistic.search import Limits
 
 MOST_GENES, MOST_FACTORS, WIDEST_BEAM = 30, 6, 50
+# A search that keeps this many models fits about 100,000, which takes half a gigabyte on each thread.
+_MOST_KEPT = 2_000
 # A normal prior of SD 1.8 on each standardised coefficient; and, for the paper's rule, next to none.
 _PENALTY = {"cv": 0.3, "fixed": 0.3, "paper": 1e-6}
 
@@ -62,5 +64,11 @@ def plan_search(
     columns = np.union1d(np.setdiff1d(offered, exclude), forced)
     if not len(columns):
         raise InputError("No gene is left to search. Widen `pool` or shorten `exclude`.")
+    most = min(max_genes, len(columns))
+    if (kept := most * max_factors * beam_width) > _MOST_KEPT:
+        raise InputError(
+            f"`max_genes` × `max_factors` × `beam_width` is {kept:,}, and the limit is {_MOST_KEPT:,}. "
+            "Lower one of them."
+        )
     places = tuple(columns.searchsorted(forced).tolist())
-    return columns, Limits(min(max_genes, len(columns)), max_factors, factor_genes, places, beam_width)
+    return columns, Limits(most, max_factors, factor_genes, places, beam_width)

@@ -5,20 +5,19 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-from scipy.special import logit
 
 from pysepsis.errors import InputError, listing
 from pysepsis.genes.symbols import match_genes, select_genes_of
 from pysepsis.io.cohorts import CohortsLike, as_cohorts
 from pysepsis.io.models import ModelLike, as_model
 from pysepsis.maxlogistic.dataset import Dataset
-from pysepsis.maxlogistic.model import Calibration, MaxLogisticModel
+from pysepsis.maxlogistic.model import MaxLogisticModel
+from pysepsis.maxlogistic.recalibration import calibrate
 from pysepsis.maxlogistic.recipe import Recipe
 from pysepsis.maxlogistic.search import Limits
 from pysepsis.maxlogistic.training import Panel, Training
 from pysepsis.maxlogistic.tuning import FEWEST_PATIENTS, Study, fold_count
 from pysepsis.outcome import Levels, cases_and_controls
-from pysepsis.stats.logistic import fit_logistic
 from pysepsis.stats.validation import Design, Split, cross_validate
 
 PLAIN = Recipe(Limits(1, 1, 1), "fixed")
@@ -137,12 +136,17 @@ def narrowed(study: Study, panel: Panel, rows: np.ndarray | None = None) -> tupl
     values, design = study.values[panel.genes], study.design
     folds: int | Literal["cohort"] = study.folds
     if rows is not None:
-        values, design = (
-            np.ascontiguousarray(values[:, rows]),
-            Design.of(design.truth[rows], None, design.patient[rows]),
-        )
+        values, design = values[:, rows], Design.of(design.truth[rows], None, design.patient[rows])
         folds = fold_count(design, 5)
     return Study(values, design, study.recipe, folds), panel._replace(genes=np.arange(len(panel.genes)))
+
+
+def refitted(study: Study, panel: Panel, shared: bool, rows: np.ndarray | None = None) -> Panel:
+    """The panel with coefficients that all cohorts share, or of each one's own, as the paper fits them."""
+    if len(panel.beta) == (1 if shared else len(panel.centre)):
+        return panel
+    narrow, start = narrowed(study, panel)
+    return refit_anew(narrow.training(rows), start, shared)._replace(genes=panel.genes)
 
 
 def out_of_fold(study: Study, start: Panel, seed: int) -> np.ndarray:
@@ -156,15 +160,3 @@ def out_of_fold(study: Study, start: Panel, seed: int) -> np.ndarray:
     for split, held_out in cross_validate(fit_predict, study.design, folds=study.folds, seed=seed):
         score[split.test] = held_out
     return score
-
-
-def calibrate(design: Design, score: np.ndarray) -> Calibration:
-    """Platt's scaling, net of each cohort's share of cases. A score that points the wrong way is flat."""
-    # Far on the right side a sample adds no likelihood, but its leverage would rule Firth's penalty.
-    (low, lower), (upper, high) = (
-        np.quantile(score[rows], [0.25, 0.75]) for rows in (~design.truth, design.truth)
-    )
-    score = np.where(design.truth, score.clip(max=2 * high - upper), score.clip(min=2 * low - lower))
-    share = (np.bincount(design.cohort, design.truth) / np.bincount(design.cohort).clip(1))[design.cohort]
-    intercept, slope = fit_logistic(design.truth, score, offset=logit(share), firth=True).coefficients
-    return Calibration(float(intercept), float(slope)) if slope > 0 else Calibration(0.0, 0.0)

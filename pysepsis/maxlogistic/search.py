@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pysepsis.maxlogistic.beams import Bounds, Models, Round, attempt, pending, propose
+from pysepsis.maxlogistic.beams import Bounds, Models, Round, advance
 from pysepsis.maxlogistic.moves import Problem
 from pysepsis.maxlogistic.ranking import shortlist
 from pysepsis.maxlogistic.sketch import Screen
@@ -52,21 +52,21 @@ def search(
     A `screen` fills in the problem's genes as the search comes to them.
     """
     listed = screen.shortlist if screen else shortlist
-    models = Models.empty(256, (limits.max_genes + 2) * limits.max_factors, len(problem.bounds) - 1)
+    models = Models.empty(512, (limits.max_genes + 2) * limits.max_factors, len(problem.bounds) - 1)
     beams = np.full((limits.max_genes + 2, limits.max_factors + 1, limits.beam), -1)
     bounds = Bounds(limits.max_factor_genes, np.array(limits.forced, np.int64), limits.beam)
     factors = limits.fewest_factors
     start = [(k % factors, gene) for k, gene in enumerate([len(problem.z) - 1] * factors + [*limits.forced])]
     models.terms[0, : len(start)], models.shape[0] = start, (len(limits.forced), factors, len(start))
+    models.beta[0] = 0
     work = Round.first(problem, beams, models.terms.shape[1], _SHORTLIST)
-    done, count = 0, attempt(problem, models, beams, work, 0, 1)
+    count, parents, rows = advance(problem, bounds, models, beams, work, 0, 0, np.empty((0, 0), np.int64))
     for _ in range(3 * limits.max_genes):
-        parents, rows = pending(problem, models, beams, work, done, count)
         if not parents:
             break
-        moves = propose(problem, bounds, models, work, parents, listed(problem, work.pull[:rows], _SHORTLIST))
-        models = models.with_room(count + moves)
-        done, count = count, attempt(problem, models, beams, work, count, moves)
+        models = models.with_room(count, parents * (limits.max_factors + 1) * (limits.beam + 2))
+        offered = listed(problem, work.pull[:rows], _SHORTLIST)
+        count, parents, rows = advance(problem, bounds, models, beams, work, count, parents, offered)
     found, taken, shapes = [], Counter[tuple[int, int]](), models.shape[:count].tolist()
     for model in models.loss[:count].argsort(kind="stable").tolist():
         genes, factors, size = shapes[model]

@@ -36,6 +36,10 @@ class Shift:
     gain: float = 1.0
 
     @classmethod
+    def none(cls, genes: int) -> "Shift":
+        return cls((0.0,) * genes)
+
+    @classmethod
     def matching(cls, logs: np.ndarray, target: Moments) -> "Shift":
         """The shift that gives these samples the target's centres and, over all genes, its spread.
 

@@ -41,7 +41,8 @@ def sketch_of(values: np.ndarray, cohort: np.ndarray) -> Sketch | None:
     bounds, tiles = cohort.searchsorted(np.arange(cohort.max() + 2)), -(-len(values) // _TILE)
     codes = np.zeros((tiles, len(cohort), _TILE), np.int8)
     step = np.zeros((len(bounds) - 1, tiles * _TILE), np.float32)
-    _encode(values, bounds, codes, step)
+    # A cohort's own values are read-only, and each kind of array would be compiled for by itself.
+    _encode(np.broadcast_to(values, values.shape), bounds, codes, step)
     return Sketch(codes, step)
 
 
@@ -155,7 +156,7 @@ def _multiply(
         for b in range(len(scale)):
             own, factor = rows[bounds[b] : bounds[b + 1]], scale[b, tile * _TILE :]
             for first in range(0, len(gradient), _ROWS):
-                _products(codes[tile], own, coarse[b, first:], sums)
+                _products(codes[tile], own, coarse[b, first:], sums)  # type: ignore[call-arg]
                 for r in range(min(_ROWS, len(gradient) - first)):
                     out = gradient[first + r, tile * _TILE :]
                     for k in range(_TILE):

@@ -8,9 +8,9 @@ import pandas as pd
 from scipy.special import expit
 
 from pysepsis.maxlogistic.assessment import mean_auc
-from pysepsis.maxlogistic.chance import apparent_score, unpooled
 from pysepsis.maxlogistic.dataset import Dataset
 from pysepsis.maxlogistic.model import MaxLogisticModel, subtypes
+from pysepsis.maxlogistic.refit import refitted
 from pysepsis.maxlogistic.training import Panel
 from pysepsis.maxlogistic.tuning import Nested, Study
 from pysepsis.stats.auc import auc
@@ -116,7 +116,7 @@ def size_table(study: Study, nested: Nested) -> pd.DataFrame:
             "max_genes": [cell.genes for cell in cells],
             "max_factors": [cell.factors for cell in cells],
             "search": [cell.search for cell in cells],
-            "apparent_auc": [mean_auc(study.design, apparent_score(study, p)) for p in nested.path.values()],
+            "apparent_auc": [mean_auc(study.design, study.apparent(p)) for p in nested.path.values()],
             "held_out_auc": [mean_auc(study.design, score) for score in held_out],
             "chosen": [cell == nested.cell for cell in cells],
         }
@@ -138,7 +138,7 @@ def alternative_table(data: Dataset, study: Study, nested: Nested) -> pd.DataFra
                 panels.setdefault(frozenset(panel.genes), panel)
     rows = []
     for genes, panel in list(panels.items())[1:]:
-        score = apparent_score(study, unpooled(study, panel))
+        score = study.apparent(refitted(study, panel, shared=False))
         names = ", ".join(data.genes[panel.genes])
         shared, accuracy = len(genes & set(nested.panel.genes)), np.mean((score > 0) == study.design.truth)
         rows.append((names, panel.size[1], shared, mean_auc(study.design, score), accuracy))

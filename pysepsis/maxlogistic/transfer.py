@@ -6,26 +6,17 @@ import numpy as np
 
 from pysepsis.maxlogistic.dataset import Dataset
 from pysepsis.maxlogistic.model import FEWEST_REFERENCE_SAMPLES
-from pysepsis.maxlogistic.refit import narrowed, out_of_fold, refit_anew
+from pysepsis.maxlogistic.refit import narrowed, out_of_fold, refitted
 from pysepsis.maxlogistic.sites import Shift
-from pysepsis.maxlogistic.training import Panel
 from pysepsis.maxlogistic.tuning import Nested, Study
 from pysepsis.stats.validation import make_splits
-
-
-def pooled(study: Study, panel: Panel, rows: np.ndarray | None = None) -> Panel:
-    """The panel with one set of coefficients for all cohorts, fitted on `rows` or on every sample."""
-    if len(panel.beta) == 1:
-        return panel
-    narrow, start = narrowed(study, panel)
-    return refit_anew(narrow.training(rows), start)._replace(genes=panel.genes)
 
 
 def portable_scores(study: Study, nested: Nested) -> np.ndarray:
     """Out-of-fold scores from shared coefficients, centred as at a site that the model knows."""
     score, everyone = np.empty(len(nested.score)), np.arange(len(nested.score))
     for fold in nested.folds:
-        panel = pooled(study, fold.panel, np.setdiff1d(everyone, fold.test))
+        panel = refitted(study, fold.panel, shared=True, rows=np.setdiff1d(everyone, fold.test))
         score[fold.test] = study.score([panel], fold.test, labelled=True)[0]
     return score
 

@@ -29,9 +29,10 @@ _CONFIDENCE = 0.95
 
 
 class Fit(NamedTuple):
-    """The best panel within each budget, and their scores (budgets × samples) of those left out."""
+    """The best panel within each budget, and their scores (budgets × samples) of those left out, `test`."""
 
     path: dict[Cell, Panel]
+    test: np.ndarray
     scores: np.ndarray
 
 
@@ -122,6 +123,10 @@ class Study:
         }
         return np.array([scores[key] for key in order])
 
+    def apparent(self, panel: Panel) -> np.ndarray:
+        """Every sample's score from a panel that was fitted on them all."""
+        return panel.score(self.values[panel.genes], self.design.cohort)
+
     def _tests(self, seed: int) -> list[np.ndarray]:
         return [split.test for split in make_splits(self.design, folds=self.folds, seed=seed)]
 
@@ -130,19 +135,17 @@ class Study:
 
         A cohort that tunes is a training cohort, so its labels may balance its standardisation.
         """
-        count = len(self.design.truth)
-        path = self.training(np.delete(np.arange(count), test)).path()
-        scores = np.full((len(path), count), np.nan)
-        if len(test):
-            scores[:, test] = self.score(list(path.values()), test, labelled=True)
-        return Fit(path, scores)
+        path = self.training(np.delete(np.arange(len(self.design.truth)), test)).path()
+        return Fit(path, test, self.score(list(path.values()), test, labelled=True) if len(test) else test)
 
     def _choose(self, cells: list[Cell], tests: list[np.ndarray], fits: list[Fit]) -> Cell:
         """The budget that the scores of the samples left out prefer; without tuning, the largest."""
         if self.recipe.selection != "cv":
             return max(cells)
         design = self.design.subset(np.concatenate(tests))
-        scores = np.hstack([fit.scores[:, test] for fit, test in zip(fits, tests, strict=True)])
+        scores = np.hstack(
+            [fit.scores[:, fit.test.searchsorted(test)] for fit, test in zip(fits, tests, strict=True)]
+        )
         weight = temper(sample_weights(design, self.recipe.balanced), design.cohort)[0]
         units = [design.patient, design.cohort] if self.folds == "cohort" else [design.patient]
         codes = [np.unique(unit, return_inverse=True)[1] for unit in units]

@@ -8,13 +8,15 @@ import pandas as pd
 from scipy.special import expit
 
 from pysepsis.cohort import Cohort
-from pysepsis.errors import InputError, check_range, listing
+from pysepsis.errors import check_range, listing
 from pysepsis.io.cohorts import CohortLike, as_cohort
 from pysepsis.io.models import ModelLike, as_model
 from pysepsis.maxlogistic.assessment import Performance, assess
 from pysepsis.maxlogistic.dataset import Dataset
-from pysepsis.maxlogistic.model import Calibration, Factor, MaxLogisticModel, OffScaleError, check_prevalence
-from pysepsis.maxlogistic.refit import PLAIN, calibrate, out_of_fold, refit_anew, starting_panel
+from pysepsis.maxlogistic.model import Calibration, MaxLogisticModel, check_prevalence
+from pysepsis.maxlogistic.placement import OffScaleError
+from pysepsis.maxlogistic.recalibration import calibrate, recalibrated_model, recalibrated_scores
+from pysepsis.maxlogistic.refit import PLAIN, out_of_fold, refit_anew, starting_panel
 from pysepsis.maxlogistic.results import ALPHA, Validation
 from pysepsis.maxlogistic.sites import Shift
 from pysepsis.maxlogistic.tuning import FEWEST_PATIENTS, MOST_FOLDS, Study, fold_count
@@ -24,7 +26,7 @@ from pysepsis.signatures.scoring import derivation_cohorts
 from pysepsis.stats.auc import auc_interval
 from pysepsis.stats.calibration import calibration, calibration_curve
 from pysepsis.stats.roc.inference import compare_auc
-from pysepsis.stats.validation import Design, cross_validate
+from pysepsis.stats.validation import Design
 
 # A gene whose classes were closer than this many SDs in training had no direction to reverse.
 _SMALLEST_EFFECT = 0.2
@@ -104,19 +106,19 @@ def validate_model(
     study = Study(data.values, design, PLAIN, fold_count(design, folds))
     scores = {
         "frozen": score,
-        "recalibrated": _recalibrated_scores(study, score, seed),
+        "recalibrated": recalibrated_scores(study, score, seed),
         "refitted": out_of_fold(study, start, seed),
     }
     share = float(design.truth.mean())
-    common = {"local": True, "prevalence": prevalence or share}
-    common |= {"derived_on": tuple(dict.fromkeys([*old.derived_on, given.name]))}  # type: ignore[dict-item]
     refitted = replace(
         data.model(refit_anew(study.training(), start)),
+        local=True,
         calibration=calibrate(design, scores["refitted"]),
+        prevalence=prevalence or share,
+        derived_on=tuple(dict.fromkeys([*old.derived_on, given.name])),
         source=f"Refitted on {given.name}.",
-        **common,  # type: ignore[arg-type]
     )
-    recalibrated = _recalibrated(old, refitted, values, shift, calibrate(design, score))
+    recalibrated = recalibrated_model(old, refitted, values, shift, calibrate(design, score))
     pair = compare_auc(
         design.truth, {"new": scores["refitted"], "old": score}, engine="native", patient=design.patient
     ).pairs.iloc[0]
@@ -172,68 +174,16 @@ def _frozen_shift(
     model: MaxLogisticModel, name: str, values: pd.DataFrame, reference: Cohort | None, controls_only: bool
 ) -> tuple[Shift, str]:
     """How the values reach the model without their labels, and the name of that way."""
-    if reference is not None:
-        placed = model._by_reference(name, values, reference, controls_only)
-        return placed.shift, "controls" if placed.calls else "reference"
-    if controls_only:
-        raise InputError("`controls_only` describes a `reference`, and none was given.")
     logs = model._logs(values).to_numpy()
     with suppress(OffScaleError):
-        placed = model._by_site(name, values)
+        placed = model._place(name, values, reference, controls_only)
+        if reference is not None:
+            return placed.shift, "controls" if placed.calls else "reference"
         if placed.calls and placed.foreign.mean() < 0.5:
             return placed.shift, "none" if model.local else "site"
         if len(model.sites) == 1 and not model.sites[0].displaced(logs).any():
             return model.sites[0].shift, "none"
     return Shift.matching(logs, model.population), "cohort"
-
-
-def _recalibrated_scores(study: Study, score: np.ndarray, seed: int) -> np.ndarray:
-    """Each sample's log likelihood ratio, from a line fitted without its fold."""
-    ratio = np.empty(len(score))
-    for split, line in cross_validate(
-        lambda split: calibrate(split.design, score[split.train]), study.design, folds=study.folds, seed=seed
-    ):
-        ratio[split.test] = line.intercept + line.slope * score[split.test]
-    return ratio
-
-
-def _recalibrated(
-    old: MaxLogisticModel, here: MaxLogisticModel, values: pd.DataFrame, shift: Shift, line: Calibration
-) -> MaxLogisticModel | None:
-    """The old factors under the line, for the site and the genes of the model `here`."""
-    if line.slope <= 0 or any(not factor.coefficients.keys() & here.genes for factor in old.factors):
-        return None
-    kept = [old.genes.index(gene) for gene in here.genes]
-    # A shift of logarithms goes into the coefficients, so that the formula takes the site's own values.
-    # Linear values are raised to the gain, which no coefficient can do, so there the site keeps the shift.
-    site, gain, offset = (
-        Shift(tuple(shift.offset[k] for k in kept), shift.gain),
-        1.0,
-        np.zeros(len(old.genes)),
-    )
-    if old.scale == "log2":
-        site, gain, offset = Shift((0.0,) * len(kept)), shift.gain, np.array(shift.offset)
-    constant = dict(
-        zip(old.genes, np.where(values.isna().all(), old._typical_values(), offset).tolist(), strict=True)
-    )
-    factors = tuple(
-        Factor(
-            line.intercept
-            + line.slope * (f.intercept + sum(b * constant[g] for g, b in f.coefficients.items())),
-            {gene: line.slope * gain * b for gene, b in f.coefficients.items() if gene in here.genes},
-        )
-        for f in old.factors
-    )
-    return replace(
-        here,
-        factors=factors,
-        scale=old.scale,
-        population=site.move(here.population),
-        controls=site.move(here.controls),
-        sites=(replace(here.sites[0], shift=site),),
-        calibration=Calibration(0.0, 1.0),
-        source=f"Recalibrated on {here.sites[0].name}.",
-    )
 
 
 def _without_cut_off(found: Performance) -> Performance:

@@ -152,6 +152,7 @@ def test_a_patient_counts_once_and_the_classes_equally():
     [
         ({"max_genes": 0}, "`max_genes` is 0"),
         ({"max_factors": 99}, "`max_factors` is 99"),
+        ({"max_genes": 8, "max_factors": 6, "beam_width": 50}, "is 2,400, and the limit is 2,000"),
         ({"selection": "best"}, "choose one of"),
         ({"include": ["PLAC8"]}, "not a column"),
         ({"include": [1], "exclude": [1]}, "in both"),
