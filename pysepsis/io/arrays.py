@@ -65,6 +65,8 @@ def _illumina_values(table: pd.DataFrame, where: str) -> tuple[pd.DataFrame, pd.
     if samples.has_duplicates or "" in samples:
         raise InputError(f"{where} does not give each column of signals a sample name of its own.")
     ids = first_column(table, *_ILLUMINA_IDS)
+    if ids is None and 0 in (*signals, *p_values):
+        raise InputError(f"{where} has no column of probe ids. Add one, called PROBE_ID.")
     table = table.set_axis(
         pd.Index((table.iloc[:, 0] if ids is None else ids).convert_dtypes().astype("str").fillna(""))
     )
@@ -93,9 +95,11 @@ def read_agilent(paths: Sequence[Path]) -> Assay:
     is_control = as_numbers(first[["ControlType"]], str(paths[0]))[:, 0] != 0
     symbols = None
     if "GeneName" in first:
-        # A probe without a gene has its own name or a sequence's accession there.
+        # A probe without a gene has its own name a sequence's accession or its place on a chromosome there.
         genes = first["GeneName"].astype("str")
-        unnamed = genes.str.fullmatch(r"[A-Z]{1,4}_?\d{5,}.*") | (genes == first.index)
+        unnamed = genes.str.fullmatch(r"(?!LINC\d)[A-Z]{1,4}_?\d{5,}.*|(lincRNA:)?chr\w+:\d.*") | (
+            genes == first.index
+        )
         symbols = genes[~is_control & ~unnamed].dropna()
     return Assay(
         pd.DataFrame(np.column_stack(signals).T, sample_names(paths), first.index, copy=False),

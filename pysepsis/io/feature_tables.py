@@ -36,6 +36,11 @@ def read_plain_table(
     table = read_table(path)
     refuse_lost_header(table, path)
     keys = table.columns.map(column_key)
+    if "tpm" in keys and keys.isin(["numreads", "est_counts", "expected_count"]).any():
+        raise InputError(
+            f"{path} is one sample's output of Salmon, kallisto or RSEM, and its columns are not samples. "
+            "Gather the samples into a table of genes, as tximport does, and import that."
+        )
     position = int(keys.str.fullmatch(_HEADER).argmax())
     by_id = with_ids(table, position)
     unassigned = by_id.index.str.fullmatch(UNASSIGNED)
@@ -80,14 +85,16 @@ def _has_features_in_rows(table: pd.DataFrame, header: str, scale: str) -> bool:
 
 def with_ids(table: pd.DataFrame, position: int) -> pd.DataFrame:
     """The table indexed by one of its columns, as text."""
-    ids = table.iloc[:, position].convert_dtypes().astype("str").fillna("")
+    ids = table.iloc[:, position]
+    ids = (ids.convert_dtypes() if ids.dtype.kind == "f" else ids).astype("str").fillna("")
     return table.iloc[:, np.arange(table.shape[1]) != position].set_axis(pd.Index(ids).rename(None))
 
 
 def refuse_lost_header(table: pd.DataFrame, path: Path) -> None:
     """A first gene that was taken for the header would be lost without a word."""
     first, *others = map(str, table.columns)
-    is_counted = len(others) == 1 and re.fullmatch(r"[\d., eE+]+", others[0]) and candidates(first)
+    is_gene = candidates(first) and not re.fullmatch(rf"{_HEADER}|id|name|symbol|sample", column_key(first))
+    is_counted = is_gene and others and all(re.fullmatch(r"[\d., eE+]+", cell) for cell in others)
     if is_counted or (re.fullmatch(_FEATURE, first) and table.iloc[:, 0].dtype.kind not in "iuf"):
         raise InputError(
             f"{path} starts with the values of {first}. Add a header row that names its columns."

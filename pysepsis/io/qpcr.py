@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pysepsis.errors import InputError, listing
+from pysepsis.errors import InputError, listing, warn
 from pysepsis.genes.symbols import candidates
 from pysepsis.io.assay import ALL_COLUMNS, column_key, first_column, sample_name
 from pysepsis.io.cells import MISSING
@@ -21,12 +21,17 @@ from pysepsis.outcome import tidy_levels
 
 # The second Ct ends in a Cyrillic letter, as QuantStudio writes it.
 CT_KEYS = ("ct", "cт", "cq", "cp", "crt", "c_t", "ct_value", "cq_value")
+_CT = re.compile(rf"({'|'.join(CT_KEYS)})(_?(rep(licate)?_?)?\d)?")
 _WELL = ("well_position", "pos", "position", "well")
 _SAMPLE = ("sample", "sample_name", "sample_id", "sampleid", "name")
 _GENE = ("gene", "target", "target_name", "gene_name", "gene_symbol", "detector", "detector_name", "assay")
 _UNDETERMINED = r"(?i)undet(ermined|ected|\.)?|no ?c[tqp]|n\.?d\.?|not detected|>\s?\d\d(\.0*)?"
-_BLANK = r"(?i)(ntc|no[ _-]?(template|rt)( control)?|nrt|-rt|blank|water|h2o|neg ctrl)([ _-]?\d+)?"
+_BLANK = (
+    r"(?i)(ntc|no[ _-]?(template|rt)( control)?|nrt|-rt|blank|water|h2o|neg(ative)?[ _]c(on)?tro?l)"
+    r"([ _-]?\d+)?"
+)
 _STANDARD = r"(?i)standard|std(-\d+)?"
+_INSTRUMENTS_NAME = r"Sample \d+"
 # What some instruments write for Undetermined.
 _NO_SIGNAL = (0, 999)
 _MOST_CYCLES = 60
@@ -61,13 +66,22 @@ def read_qpcr(
     if not files:
         raise InputError("No qPCR file was given.")
     wells = pd.concat([_wells(path, layout) for path in files], ignore_index=True)
-    # Names are typed well by well, and "gapdh" is a replicate of "GAPDH".
-    return wells.assign(sample=tidy_levels(wells["sample"]), gene=tidy_levels(wells["gene"]))
+    # Names are typed well by well, and "gapdh" is a replicate of "GAPDH". So is R's "GAPDH.1".
+    stems = wells["gene"].str.replace(r"\.\d$", "", regex=True)
+    genes = tidy_levels(stems.where(stems.isin(wells["gene"]), wells["gene"]))
+    wells = wells.assign(sample=tidy_levels(wells["sample"]), gene=genes)
+    unnamed = wells[wells["sample"].str.fullmatch(_INSTRUMENTS_NAME) & wells["well"].notna()]
+    if (again := unnamed.groupby(["sample", "gene"])["plate"].transform("nunique") > 1).any():
+        raise InputError(
+            f"Several plates have the same gene in {listing(unnamed['sample'][again].unique(), 3)}, which is "
+            "how an instrument numbers any plate. Name the samples in a `plate_map` with a plate column."
+        )
+    return wells
 
 
 def _wells(path: Path, layout: pd.DataFrame | None) -> pd.DataFrame:
     table, where, plate = _results(path), str(path), sample_name(path)
-    by_well = any(column_key(name) in CT_KEYS for name in table.columns)
+    by_well = bool(_ct_columns(table))
     wells = _from_rows(table, where) if by_well else _from_matrix(table, where)
     if layout is not None:
         wells = _laid_out(wells, layout, plate, where)
@@ -104,10 +118,22 @@ def _results(path: Path) -> pd.DataFrame:
     return parse_table(text, str(path), text=ALL_COLUMNS)
 
 
+def _ct_columns(table: pd.DataFrame) -> list[int]:
+    """The column of Ct, or one for each replicate: Ct1, Ct2 and so on. CT1 alone may be a gene."""
+    found = [_CT.fullmatch(column_key(name)) for name in table.columns]
+    for key in CT_KEYS:
+        columns = {i: match[2] for i, match in enumerate(found) if match and match[1] == key}
+        if len(columns) > 1 or None in columns.values():
+            return list(columns)
+    return []
+
+
 def _from_rows(table: pd.DataFrame, where: str) -> pd.DataFrame:
-    """From a table with a row a well."""
+    """From a table with a row a well, or a row for a sample's replicates of a gene."""
     keys = [column_key(name) for name in table.columns]
-    ct = _cycles(table.iloc[:, next(keys.index(key) for key in CT_KEYS if key in keys)], where)
+    replicates = [_cycles(table.iloc[:, i], where) for i in _ct_columns(table)]
+    ct, table = (pd.concat(parts, ignore_index=True) for parts in (replicates, [table] * len(replicates)))
+    silent = _text(table, "amp_status").str.fullmatch(r"(?i)no[ _]amp")
     well = _text(table, *_WELL).map(_well_name, na_action="ignore").astype("str")
     task = _text(table, "task", "content").str
     wells = pd.DataFrame(
@@ -116,7 +142,7 @@ def _from_rows(table: pd.DataFrame, where: str) -> pd.DataFrame:
             "sample": _text(table, *_SAMPLE),
             "gene": _text(table, *_GENE),
             # An instrument leaves the Ct empty where nothing amplified. In a typed table, empty is unknown.
-            "ct": ct.mask(ct.isna() & well.notna(), np.inf),
+            "ct": ct.mask(silent | (ct.isna() & well.notna()), np.inf),
             "role": np.select(
                 [task.fullmatch(_BLANK), task.fullmatch(_STANDARD)], ["blank", "standard"], "sample"
             ),
@@ -187,7 +213,8 @@ def _well_name(well: str) -> str:
 
 def _description(table: pd.DataFrame) -> pd.DataFrame:
     """The columns that may say something of the samples."""
-    taken = (*CT_KEYS, *_WELL, *_SAMPLE, *_GENE, *_COLUMNS, "")
+    table = table.drop(columns=[name for name in table.columns if _CT.fullmatch(column_key(name))])
+    taken = (*_WELL, *_SAMPLE, *_GENE, *_COLUMNS, "")
     columns = {str(name): column for name, column in table.items() if column_key(name) not in taken}
     return typed_table(
         {name: cells.astype("str").fillna("").tolist() for name, cells in columns.items()}, table.index
@@ -218,4 +245,11 @@ def _laid_out(wells: pd.DataFrame, layout: pd.DataFrame, plate: str, where: str)
     layout = layout.drop(columns="plate").dropna(axis=1, how="all")
     if "well" not in layout or not wells["well"].isin(layout["well"]).any():
         raise InputError(f"`plate_map` lists no well of {where}, whose plate is called {plate}.")
+    if "gene" in layout and (shared := wells.groupby("well")["gene"].nunique() > 1).any():
+        raise InputError(
+            f"{where} has several genes in the wells {listing(shared.index[shared], 4)}, and `plate_map` "
+            "gives each well one. Leave out its column of genes."
+        )
+    if len(unlisted := wells["well"][np.isfinite(wells["ct"]) & ~wells["well"].isin(layout["well"])]):
+        warn(f"Left out {listing(unlisted)} of {where}, which amplified and are not in `plate_map`.")
     return wells.drop(columns=layout.columns.drop("well"), errors="ignore").merge(layout, on="well")

@@ -108,7 +108,10 @@ def _meets(samples: pd.DataFrame, condition: str, where: str, argument: str) -> 
                 f"{listing(column.dropna().unique(), 12)}. Correct `{argument}`."
             )
         meets |= found.to_numpy()
-    return ~meets if sign == "!=" else meets
+    if sign != "!=":
+        return meets
+    # A sample without a diagnosis is not thereby a control.
+    return ~meets & (keys != "").to_numpy() if argument == "group" else ~meets
 
 
 def column_levels(samples: pd.DataFrame) -> pd.DataFrame:

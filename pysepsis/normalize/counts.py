@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from pysepsis import rbridge
 from pysepsis.errors import InputError, check_range
 from pysepsis.normalize.limma import features_by_samples
 
@@ -16,7 +15,7 @@ _TRIMS = (0.3, 0.05)
 def normalize_counts(
     counts: pd.DataFrame, *, min_count: float = 10.0, min_samples: int | None = None, tmm: bool = False
 ) -> pd.DataFrame:
-    """Leave out genes with few reads, and take log2 counts per million with limma's voom.
+    """Leave out genes with few reads, and take log2 counts per million as limma's voom does.
 
     Parameters
     ----------
@@ -41,9 +40,10 @@ def normalize_counts(
     values = count_matrix(counts)
     keep = expressed(values, min_count, min_samples)
     libraries = values.sum(axis=0) * (tmm_factors(values[keep]) if tmm else 1)
-    rbridge.require("limma", "voom")
-    log_cpm = rbridge.call("limma_log_cpm", values[keep], libraries)
-    return pd.DataFrame(log_cpm.T, counts.index, counts.columns[keep], copy=False)
+    log_cpm = values.T.compress(keep, axis=1)
+    log_cpm += 0.5
+    log_cpm *= 1e6 / (libraries[:, None] + 1)
+    return pd.DataFrame(np.log2(log_cpm, out=log_cpm), counts.index, counts.columns[keep], copy=False)
 
 
 def count_matrix(counts: pd.DataFrame) -> np.ndarray:
@@ -59,7 +59,7 @@ def count_matrix(counts: pd.DataFrame) -> np.ndarray:
 def expressed(counts: np.ndarray, min_count: float, min_samples: float) -> np.ndarray:
     """Which genes reach, in enough samples, the CPM that `min_count` reads are in the median library."""
     libraries = counts.sum(axis=0)
-    enough = counts * np.median(libraries) >= min_count * libraries
+    enough = counts >= min_count * libraries / np.median(libraries)
     keep = (enough.sum(axis=1) >= min_samples - 1e-9) & (
         counts.sum(axis=1) >= min(_LEAST_TOTAL, 1.5 * min_count)
     )

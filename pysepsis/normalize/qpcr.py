@@ -1,5 +1,6 @@
 """From Ct values to ΔCt and 2^−ΔΔCt."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,10 +8,14 @@ import pandas as pd
 
 from pysepsis.errors import InputError, check_choice, check_range, listing, warn
 from pysepsis.genes.symbols import match_genes
+from pysepsis.io.assay import column_key
+from pysepsis.outcome import tidy_levels
 
 UNDETERMINED = ("limit", "missing")
 # Replicates further apart than this, in cycles of SD, point to a pipetting error.
 _LARGEST_SD = 0.5
+# Columns that true replicates agree in.
+_CONDITION = r"day|hour|week|time_?point|visit|treatment|condition|tissue|patient|donor|dose|dilution"
 
 
 def delta_ct(
@@ -63,6 +68,7 @@ def mean_ct(wells: pd.DataFrame, *, undetermined: str = "limit", max_ct: float =
     check_choice("undetermined", undetermined, UNDETERMINED)
     check_range("max_ct", max_ct, 20, 50)
     wells = _of_samples(wells)
+    _refuse_false_replicates(wells)
     means = wells["ct"].where(wells["ct"] < max_ct).groupby([wells["sample"], wells["gene"]]).mean()
     cycles = (means.fillna(max_ct) if undetermined == "limit" else means).unstack()
     return cycles.loc[wells["sample"].unique(), wells["gene"].unique()]
@@ -76,6 +82,18 @@ def _of_samples(wells: pd.DataFrame) -> pd.DataFrame:
     if wells.empty:
         raise InputError("No well has a sample, a gene and a Ct.")
     return wells.astype({"sample": "str", "gene": "str"})
+
+
+def _refuse_false_replicates(wells: pd.DataFrame) -> None:
+    """A patient's name as the sample's would average day 0 with day 3."""
+    for name, column in wells.items():
+        if (key := column_key(name)) == "group" or re.fullmatch(_CONDITION, key):
+            alike = [wells["sample"]] if key == "group" else [wells["sample"], wells["gene"]]
+            if (torn := tidy_levels(column).groupby(alike).transform("nunique") > 1).any():
+                raise InputError(
+                    f"The wells give {listing(wells['sample'][torn].unique())} several {key}s, which would "
+                    "be averaged as replicates. Give each sample its own name."
+                )
 
 
 def well_notes(wells: pd.DataFrame, undetermined: str, max_ct: float) -> list[str]:

@@ -13,6 +13,7 @@ from pysepsis.io.tables import PathLike
 from pysepsis.normalize.counts import normalize_counts
 from pysepsis.normalize.limma import normalize_intensities, normalize_quantiles
 from pysepsis.normalize.qpcr import delta_ct, mean_ct, well_notes
+from pysepsis.outcome import tidy_levels
 
 _BACKGROUNDS = {
     "neqc": "Corrected the background by limma's neqc, normalised",
@@ -48,7 +49,7 @@ def normalized(assay: Assay, method: str | None, controls: PathLike | None, name
     elif method == "voom":
         values = normalize_counts(assay.values)
         kept = f"Kept the {values.shape[1]:,} of {assay.values.shape[1]:,} genes that have enough reads"
-        assay = assay.noting(f"{kept}, and took log2 CPM with limma's voom.", values=values, scale="log2")
+        assay = assay.noting(f"{kept}, and took log2 CPM as voom defines it.", values=values, scale="log2")
     elif scale == "log2":
         assay = assay.noting("Normalised the quantiles with limma.", values=normalize_quantiles(assay.values))
     else:
@@ -98,11 +99,9 @@ def from_wells(
     else:
         values = mean_ct(wells, undetermined=undetermined, max_ct=max_ct)
         note = "The values are Ct, not corrected for the amount of RNA."
-    by_sample = measured.drop(columns=["well", "gene", "ct", "role"]).groupby("sample")
-    distinct = by_sample.nunique()
-    if "group" in distinct and (torn := distinct["group"] > 1).any():
-        raise InputError(
-            f"{name} gives {listing(torn.index[torn])} several groups. Give each sample its own name."
-        )
-    samples = by_sample.first().loc[values.index, distinct.le(1).all()]
+    described = measured.drop(columns=["well", "gene", "ct", "role"])
+    if "group" in described and described["group"].dtype.kind not in "iuf":
+        described["group"] = tidy_levels(described["group"])
+    by_sample = described.groupby("sample")
+    samples = by_sample.first().loc[values.index, by_sample.nunique().le(1).all()]
     return Assay(values, samples, "delta_ct", notes=(*well_notes(wells, undetermined, max_ct), note))

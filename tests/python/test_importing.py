@@ -312,7 +312,7 @@ def test_anndata_goes_out_and_comes_back(tmp_path):
         ("geo_gpl/GPL10558_head.annot.gz", {}, "no end marker"),
         ("geo_gpl/GPL4133_head.txt", {}, "`annotation`"),
         ("agilent/GSM361301_twocolour_head.txt", {}, "two-colour"),
-        ("agilent/GSM1662306_onecolour_head.txt", {"normalize": "none"}, (1, 8)),
+        ("agilent/GSM1662306_onecolour_head.txt", {"normalize": "none"}, (1, 6)),
         ("illumina/Control_Probe_Profile.txt.gz", {}, "control probes only"),
         ("illumina/barnes_8000probes_EXPORTED.tsv.gz", {"normalize": "none"}, (4, 8000)),
         ("arrayexpress/E-GEOD-44719.sdrf.txt", {}, "77 samples"),
