@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from pysepsis.cohort import Cohort
+from pysepsis.endotypes.effects import cluster_effects
 from pysepsis.endotypes.model import FEWEST_PATIENTS, Endotype, EndotypeModel
 from pysepsis.panels.engine import Engine
 from pysepsis.panels.samples import Samples
 from pysepsis.panels.search import forward
 from pysepsis.signatures.signature import Signature
 from pysepsis.stats.intervals import wilson
-from pysepsis.stats.meta import hedges_g
 from pysepsis.stats.validation import Design, Split, cross_validate
 
 _POOL = 100
@@ -53,8 +53,9 @@ def train(
     clustered = design.subset(core)
 
     def fit(rows: np.ndarray, truth: np.ndarray, peers: np.ndarray) -> EndotypeModel:
+        effects = cluster_effects(expression.to_numpy(), rows, truth, len(names))
         signatures = [
-            _search(expression.iloc[rows], truth == c, name, max_genes) for c, name in enumerate(names)
+            _search(expression, rows, truth == c, effects[c], name, max_genes) for c, name in enumerate(names)
         ]
         terms = _multinomial(_standard(expression, signatures, rows, peers), truth)
         endotypes = tuple(
@@ -110,11 +111,17 @@ def train(
     )
 
 
-def _search(expression: pd.DataFrame, truth: np.ndarray, name: str, max_genes: int) -> Signature:
+def _search(
+    expression: pd.DataFrame,
+    rows: np.ndarray,
+    truth: np.ndarray,
+    effects: np.ndarray,
+    name: str,
+    max_genes: int,
+) -> Signature:
     """Greedy forward search for one cluster against the rest, among the genes of the largest effects."""
-    effects = np.nan_to_num(hedges_g(expression.to_numpy().T, truth)[0])
     pool = (-np.abs(effects)).argsort(kind="stable")[:_POOL]
-    cohort = Cohort(name, expression.iloc[:, pool], pd.DataFrame())
+    cohort = Cohort(name, expression.iloc[:, pool].iloc[rows], pd.DataFrame())
     signs = np.where(effects[pool] < 0, -1, 1).tolist()
     engine = Engine(
         Samples((cohort,), Design.of(truth)), cohort.genes.tolist(), signs, "unweighted", "arithmetic"

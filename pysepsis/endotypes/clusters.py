@@ -8,6 +8,7 @@ import pandas as pd
 
 from pysepsis.cohort import Cohort
 from pysepsis.endotypes.communal import choose, core_clusters, sweep
+from pysepsis.endotypes.components import leading_components
 from pysepsis.endotypes.consensus import ALGORITHMS
 from pysepsis.endotypes.evidence import GAP_ALPHA, gap_tests, joined, weigh
 from pysepsis.endotypes.pooling import Pool
@@ -15,7 +16,6 @@ from pysepsis.endotypes.resampling import Resampling
 from pysepsis.endotypes.result import UNCLUSTERED, EndotypeDiscovery
 from pysepsis.errors import listing
 from pysepsis.result import Run
-from pysepsis.stats.pca import principal_components
 
 # K clusters span K − 1 components; the tests look at this many at least.
 _COMPONENTS = 10
@@ -26,21 +26,21 @@ def find_clusters(pool: Pool, ranking: pd.DataFrame, held: Sequence[Cohort], run
     """A result that lacks only the follow-up. The settings are those of the `run`."""
     settings, seed = run.settings, run.seed or 0
     ks, counts = list(range(2, settings["max_k"] + 1)), settings["gene_counts"]
-    cohort = pd.Categorical.from_codes(pool.cohort, [one.name for one in pool.cohorts])
-    ids = [(one.name, sample) for one in pool.cohorts for sample in one.samples.index]
+    cohort = pd.Categorical.from_codes(pool.cohort, list(pool.samples))
+    ids = [(name, sample) for name, own in pool.samples.items() for sample in own]
     values, index = pool.columns(ranking.index[: counts[-1]]), pd.Index(map(": ".join, ids), name="sample")
     optimality, found = sweep(
         values, index, counts, settings["measures"], Resampling(ks, settings["resamples"], seed)
     )
     k, count = choose(optimality, settings["k"], settings["n_genes"])
-    components = principal_components(values[:, :count], max(_COMPONENTS, ks[-1])).scores
+    components = leading_components(values[:, :count], max(_COMPONENTS, ks[-1])).scores
     labels, whole = _named(core_clusters(found[count], k))
     evidence = weigh(components, whole, cohort, ks, settings["simulations"], seed)
     if evidence.verdict == "endotypes" and not settings["k"]:
         labels, whole = _named(core_clusters(found[count], k, joined(evidence.gaps, k)))
         evidence = replace(evidence, gaps=gap_tests(components, whole))
     names, shown = tuple(whole.categories), ranking.index[: min(count, _GENES_SHOWN)]
-    overview = principal_components(pool.values)
+    overview = leading_components(pool.values, 2)
     samples = pd.DataFrame(ids, columns=["cohort", "sample"]).join(labels)
     result = EndotypeDiscovery(
         k=len(names) if settings["k"] or evidence.verdict in ("endotypes", "continuum") else 1,
@@ -69,8 +69,8 @@ def _named(core: pd.DataFrame | None) -> tuple[pd.DataFrame, pd.Categorical]:
 
 
 def _cohort_table(pool: Pool, held: Sequence[Cohort], clusters: pd.Categorical) -> pd.DataFrame:
-    sides = {"discovery": pool.cohorts, "validation": held}
-    rows = [(one.name, role, len(one)) for role, cohorts in sides.items() for one in cohorts]
+    rows = [(name, "discovery", len(own)) for name, own in pool.samples.items()]
+    rows += [(one.name, "validation", len(one)) for one in held]
     counts = pd.crosstab(pool.cohort, clusters, dropna=False).to_numpy()
     table = pd.DataFrame(rows, columns=["cohort", "role", "patients"])
     return table.join(pd.DataFrame(counts, columns=clusters.categories, dtype="Int64")).set_index("cohort")

@@ -166,7 +166,10 @@ def discover_endotypes(
         )
         result = find_clusters(pool, ranking, held, run)
         result = replace(result, notes=(*result.notes, *roles.notes(everything), *left_out, *pool.notes))
-        return result if result.k == 1 else follow_up(result, pool, held, columns, sets)
+        if result.k == 1:
+            return result
+        patients = [one.subset(rows) for one, rows in zip(discovery, kept, strict=True)]
+        return follow_up(result, pool, patients, held, columns, sets)
 
 
 def _check_settings(

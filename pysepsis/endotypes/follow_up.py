@@ -24,32 +24,34 @@ from pysepsis.stats.validation import Design
 def follow_up(
     result: EndotypeDiscovery,
     pool: Pool,
+    patients: Sequence[Cohort],
     held: Sequence[Cohort],
     columns: Columns,
     sets: GeneSets,
 ) -> EndotypeDiscovery:
-    """The result with its classifier, validation, replication and clinical tables."""
+    """The result with its classifier, validation, replication and clinical tables.
+
+    `patients` are the pool's, as their cohorts gave them.
+    """
     names, seed = result.clusters, result.run.seed or 0
     labels = pd.Index(names).get_indexer(result.samples["cluster"])
     measured = {cohort.name: _log2_on(cohort, pool.genes) for cohort in held}
     candidates = _candidates(result.genes, pool.genes, list(measured.values()))
     model, accuracy = train(
-        pd.DataFrame(pool.columns(candidates), columns=candidates),
+        pd.DataFrame(pool.columns(candidates), columns=candidates, copy=False),
         Design.of(labels, pool.cohort),
         names,
         result.run.settings["max_genes"],
         seed,
-        tuple(cohort.name for cohort in pool.cohorts),
+        tuple(pool.samples),
     )
     genes, notes = pd.Index(model.genes), list[str]()
-    own = pd.concat([pd.DataFrame(_log2_on(one, genes), one.samples.index) for one in pool.cohorts])
+    own = pd.concat([pd.DataFrame(_log2_on(one, genes), one.samples.index) for one in patients])
     model = replace(model, origin=result.finding, samples=sample_digests(own))
     assigned = _assign_each(model, held, notes)
     groups = [
-        Group(cohort.name, "discovery", values, labels[pool.cohort == code])
-        for code, (cohort, values) in enumerate(
-            zip(pool.cohorts, np.split(pool.values, np.bincount(pool.cohort).cumsum()[:-1]), strict=True)
-        )
+        Group(name, "discovery", values, labels[pool.cohort == code])
+        for code, (name, values) in enumerate(zip(pool.samples, pool.parts(), strict=True))
     ]
     table, validation = result.cohorts.copy(), None
     for name, calls in assigned.items():
@@ -57,7 +59,7 @@ def follow_up(
             Group(name, "validation", measured[name], pd.Index(names).get_indexer(calls["endotype"]))
         )
         table.loc[name, list(names)] = np.bincount(groups[-1].labels, minlength=len(names))
-    sides = {"discovery": (list(pool.cohorts), pd.Categorical.from_codes(labels, names))}
+    sides = {"discovery": (list(patients), pd.Categorical.from_codes(labels, names))}
     if assigned:
         validation = pd.concat(assigned, names=["cohort"]).reset_index()
         sides["validation"] = (

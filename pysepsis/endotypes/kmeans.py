@@ -18,7 +18,9 @@ def kmeans(products: np.ndarray, rows: np.ndarray, draws: np.ndarray) -> np.ndar
     """The labels of those rows, from 0."""
     labels, k = np.zeros(len(rows), np.int8), len(draws)
     sums, tallies = vector_rows(k, products.shape[1]), np.zeros((2, k))
-    _by_products(products, rows, products[rows, rows], draws, labels, np.ones(len(rows)), sums, tallies)
+    # Unsigned, an index needs no check for counting from the end.
+    rows, norms = rows.astype(np.uint32), products[rows, rows]
+    _by_products(products, rows, norms, draws, labels, np.ones(len(rows)), sums, tallies)
     return labels
 
 
@@ -69,7 +71,7 @@ def _by_products(
         seed = _drawn(nearest, draws[c])
         row = products[rows[seed]]
         for j in range(len(rows)):
-            apart = max(norms[seed] + norms[j] - 2.0 * row[np.uint32(rows[j])], 0.0)
+            apart = max(norms[seed] + norms[j] - 2.0 * row[rows[j]], 0.0)
             closer = c == 0 or apart < nearest[j]
             labels[j], nearest[j] = c if closer else labels[j], apart if closer else nearest[j]
     least_gain = 0.0
@@ -84,7 +86,7 @@ def _by_products(
     for _ in range(_MOST_SWEEPS):
         moved = False
         for j in range(len(rows)):
-            i, own = np.uint32(rows[j]), int(labels[j])
+            i, own = rows[j], int(labels[j])
             best, n = own, size[own]
             if n == 1:
                 continue

@@ -19,16 +19,20 @@ CORRECTIONS = ("coconut", "center", "none")
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """The discovery patients: corrected log2 values, each row's cohort, and the cohorts as given."""
+    """The discovery patients: corrected log2 values, each row's cohort, and each cohort's sample ids."""
 
     values: np.ndarray
     genes: pd.Index
     cohort: np.ndarray
-    cohorts: tuple[Cohort, ...]
+    samples: dict[str, pd.Index]
     notes: tuple[str, ...]
 
     def columns(self, genes: Sequence[str]) -> np.ndarray:
-        return self.values[:, self.genes.get_indexer(genes)]
+        return self.values.take(self.genes.get_indexer(genes), axis=1)
+
+    def parts(self) -> list[np.ndarray]:
+        """Each cohort's rows of `values`."""
+        return np.split(self.values, np.bincount(self.cohort).cumsum()[:-1])
 
 
 def divide(cohorts: Sequence[Cohort], roles: Roles, correction: str) -> tuple[list[Cohort], list[Cohort]]:
@@ -81,27 +85,32 @@ def pool_patients(
 ) -> Pool:
     """The `kept` samples of each cohort, on the genes that are complete in all."""
     notes: tuple[str, ...] = ()
-    patients = tuple(cohort.subset(rows) for cohort, rows in zip(cohorts, kept, strict=True))
+    samples = {cohort.name: cohort.samples.index[rows] for cohort, rows in zip(cohorts, kept, strict=True)}
     if correction == "coconut" and len(cohorts) > 1:
-        marked = []
-        for cohort, rows in zip(cohorts, kept, strict=True):
-            used = rows | roles.controls(cohort)
-            sheet = pd.DataFrame({"control": ~rows[used]}, cohort.samples.index[used])
-            values = cohort.expression if used.all() else cohort.expression.loc[used]
-            marked.append(Cohort(cohort.name, values, sheet, cohort.scale, cohort.offset))
+        marked = [_marked(cohort, rows, roles) for cohort, rows in zip(cohorts, kept, strict=True)]
         joined = conormalize(marked, True, outcome="control")
-        frames = [one.expression.loc[~joined.controls[one.name]] for one in joined.cohorts]
-        notes = joined.notes
+        aligned, notes = list(joined.cohorts), joined.notes
     else:
-        frames = [one.expression for one in align_genes(patients)]
-    if correction == "center":
-        level = sum(frame.sum() for frame in frames) / sum(map(len, frames))
-        frames = [frame - frame.mean() + level for frame in frames]
-    values, genes = np.concatenate([frame.to_numpy() for frame in frames]), frames[0].columns
-    if (gaps := np.isnan(values).any(axis=0)).any():
+        aligned = list(align_genes([one.subset(samples[one.name]) for one in cohorts]))
+    cohort, genes = np.repeat(np.arange(len(cohorts)), list(map(len, samples.values()))), aligned[0].genes
+    values = np.empty((len(cohort), len(genes)))
+    for code, one in enumerate(aligned):
+        values[cohort == code] = one.expression.loc[samples[one.name]]
+    if (gaps := np.isnan(level := values.mean(axis=0))).any():
         notes += (f"Set aside for missing values: {listing(genes[gaps])}.",)
-        values, genes = values[:, ~gaps], genes[~gaps]
-    return Pool(values, genes, np.repeat(np.arange(len(frames)), list(map(len, frames))), patients, notes)
+        values, genes, level = values[:, ~gaps], genes[~gaps], level[~gaps]
+    pool = Pool(values, genes, cohort, samples, notes)
+    for part in pool.parts() if correction == "center" else ():
+        part += level - part.mean(axis=0)
+    return pool
+
+
+def _marked(cohort: Cohort, kept: np.ndarray, roles: Roles) -> Cohort:
+    """The kept patients and the controls, with a column that says which."""
+    used = kept | roles.controls(cohort)
+    sheet = pd.DataFrame({"control": ~kept[used]}, cohort.samples.index[used])
+    values = cohort.expression if used.all() else cohort.expression.loc[used]
+    return Cohort(cohort.name, values, sheet, cohort.scale, cohort.offset)
 
 
 def rank_genes(pool: Pool, keep_sex_genes: bool = False) -> pd.DataFrame:
@@ -113,7 +122,7 @@ def rank_genes(pool: Pool, keep_sex_genes: bool = False) -> pd.DataFrame:
     sizes = np.bincount(pool.cohort)
     if sizes.max() < 2:
         raise InputError("No discovery cohort has two patients.")
-    parts = np.split(pool.values, sizes.cumsum()[:-1])
+    parts = pool.parts()
     means = np.array([part.mean(axis=0) for part in parts])
     within = np.average([part.std(axis=0, ddof=int(len(part) > 1)) for part in parts], 0, sizes - 1) ** 2
     between = np.average((means - np.average(means, 0, sizes)) ** 2, 0, sizes)

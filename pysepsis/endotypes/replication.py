@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from pysepsis.endotypes.effects import cluster_effects
 from pysepsis.errors import InputError
 from pysepsis.genes.list_enrichment import enrich_lists
 from pysepsis.genes.ontology import GeneSets
 from pysepsis.parallel import map_tasks
 from pysepsis.stats.centring import centre
-from pysepsis.stats.meta import hedges_g
 from pysepsis.stats.validation import permutation_p_value
 
 POOLED = "Pooled discovery"
@@ -83,8 +83,8 @@ def replicate(
 
 def _marked(values: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """Each gene's endotype of largest absolute effect against the rest, or −1; and that effect."""
-    known = labels >= 0
-    effects = np.nan_to_num([hedges_g(values[known].T, labels[known] == c)[0] for c in range(k)])
+    known = np.flatnonzero(labels >= 0)
+    effects = cluster_effects(values, known, labels[known], k)
     # Of two endotypes each is the other's rest, so a gene goes to the one in which it is higher.
     owner = (effects if k == 2 else np.abs(effects)).argmax(axis=0)
     effect = effects[owner, np.arange(len(owner))]

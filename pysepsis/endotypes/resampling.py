@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pysepsis.endotypes.components import leading_components
 from pysepsis.endotypes.distances import inner_products, padded
 from pysepsis.endotypes.kmeans import AXES, kmeans, kmeans_on_axes, on_axes
 from pysepsis.endotypes.medoids import pam
@@ -19,7 +20,6 @@ MOST_IN_FULL = 2000
 MOST_CLUSTERS = 30
 _FULL_SEARCHES = 6
 _MEDOIDS_FOR_EACH_CLUSTER = 32
-_POWER_STEPS = 8
 # Whole bytes of votes.
 _RESAMPLES_A_TASK = 32
 
@@ -68,7 +68,7 @@ class Resampling:
 
     def _kmeans(self, values: np.ndarray, distances: np.ndarray) -> _Clusterer:
         full = len(values) <= MOST_IN_FULL
-        space = inner_products(distances) if full else on_axes(_leading_scores(values))
+        space = inner_products(distances) if full else on_axes(leading_components(values, AXES).scores)
 
         def cluster(drawn: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
             rows, draws = np.flatnonzero(drawn), rng.random((MOST_CLUSTERS + 1, MOST_CLUSTERS))
@@ -99,14 +99,3 @@ class Resampling:
         best = np.min(map_tasks(ranks, range(_FULL_SEARCHES)), axis=0)
         count = round(_MEDOIDS_FOR_EACH_CLUSTER * max(most, 4) * 0.8 / self.fraction)
         return central[np.sort(best.argsort(kind="stable")[:count])]
-
-
-def _leading_scores(values: np.ndarray) -> np.ndarray:
-    """The samples in the span of about the first `AXES` principal components, by subspace iteration."""
-    if values.shape[1] <= AXES:
-        return values
-    centred = np.subtract(values, values.mean(axis=0), out=np.empty(values.shape, np.float32))
-    axes = np.random.default_rng(0).standard_normal((values.shape[1], AXES), np.float32)
-    for _ in range(_POWER_STEPS):
-        axes = np.linalg.qr(centred.T @ (centred @ axes))[0]
-    return centred @ axes

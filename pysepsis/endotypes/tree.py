@@ -92,10 +92,11 @@ def _count_row(words: np.ndarray, i: int, counts: np.ndarray, row: np.ndarray) -
             counts[j] += (_ones(drawn[j] & own) << half) + _ones(drawn[j] & own & ~differ)
     ambiguous = total = 0
     for j in range(len(row)):
-        apart = (1 - np.int32(counts[j]) / max(np.int32(counts[j] >> half), 1)) * (j != i)
+        together, both = np.int32(counts[j]), np.int32(counts[j] >> half)
+        apart = (1 - together / (both if both else 1)) * (j != i)
         row[j] = units = np.int32(apart * _UNIT + 0.5)
         ambiguous += (apart > _AMBIGUOUS[0]) & (apart < _AMBIGUOUS[1])
-        total += units
+        total += int(units)
     return ambiguous, total
 
 

@@ -41,7 +41,7 @@ class Geometry:
     def __init__(self, distances: np.ndarray) -> None:
         self.distances = distances
         # A pair is one number, its distance above its two rows, so that a plain sort orders them.
-        keys = np.empty(len(distances) * (len(distances) - 1) // 2, np.uint64)
+        keys = np.empty(len(distances) * (len(distances) - 1) // 2, np.int64)
         _list_pairs(distances.view(np.uint32), keys)
         keys.sort()
         self.keys = keys
@@ -168,7 +168,7 @@ def _concordance(keys: np.ndarray, labels: np.ndarray) -> tuple[int, int]:
     """How often a distance within a cluster is below, and above, one between clusters."""
     concordant = discordant = within = within_below = below = previous = 0
     for p in range(len(keys)):
-        key = np.int64(keys[p])
+        key = keys[p]
         # Arithmetic in place of branches, which ties would keep mispredicting.
         new, previous = key >> 32 != previous, key >> 32
         within_below, below = max(within_below, new * within), max(below, new * p)
@@ -184,7 +184,7 @@ def _longest_edge(distances: np.ndarray, members: np.ndarray, reach: np.ndarray)
     """Of the members' minimum spanning tree, by Prim's method, which uses up `members` and `reach`."""
     longest = 0.0
     for last in range(len(members) - 1, 0, -1):
-        row, nearest, least = distances[members[last]], 0, np.float32(1e30)
+        row, nearest, least = distances[members[last]], 0, reach[0]
         for j in range(last):
             reach[j] = min(reach[j], row[np.uint32(members[j])])
             least = min(least, reach[j])

@@ -11,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score, silhou
 
 from pysepsis import rbridge
 from pysepsis.endotypes import resampling
+from pysepsis.endotypes.components import leading_components
 from pysepsis.endotypes.consensus import consensus_cluster
 from pysepsis.endotypes.distances import euclidean_distances, inner_products, nested_distances
 from pysepsis.endotypes.kmeans import kmeans, kmeans_on_axes, on_axes
@@ -18,6 +19,7 @@ from pysepsis.endotypes.medoids import pam
 from pysepsis.endotypes.tree import average_linkage, disagreement
 from pysepsis.endotypes.validity import Geometry, log_dispersion, uniform_dispersion
 from pysepsis.errors import InputError
+from pysepsis.stats.pca import principal_components
 
 FPC = {
     "silhouette": "avg.silwidth",
@@ -43,6 +45,13 @@ def blobs(seed=0, n=90, spread=1.5):
     rng = np.random.default_rng(seed)
     truth = rng.choice(3, n, p=[0.5, 0.3, 0.2])
     return rng.normal(size=(n, 20)) + spread * rng.normal(size=(3, 20))[truth], truth
+
+
+def test_leading_components_of_many_samples_equal_the_exact_ones():
+    x = np.hstack([blobs(n=2100)[0], np.random.default_rng(1).normal(8, 1, (2100, 60))])
+    found, exact = leading_components(x, 2), principal_components(x, 2)
+    np.testing.assert_allclose(found.scores, exact.scores, atol=1e-3)
+    np.testing.assert_allclose(found.explained, exact.explained, rtol=1e-4)
 
 
 def test_nested_distances_equal_scipys():

@@ -140,7 +140,7 @@ def test_shuffled_clusters_are_classified_at_chance():
 def test_ranking_discounts_cohort_differences_and_leaves_out_sex():
     swing, cohort = np.tile([-1.0, 1], 10), np.repeat([0, 1], 10)
     values = np.column_stack([2 * swing + 9 * cohort, swing, 2 * swing, 9 * swing, 0 * swing])
-    pool = Pool(values, pd.Index(["batch", "small", "large", "XIST", "flat"]), cohort, (), ())
+    pool = Pool(values, pd.Index(["batch", "small", "large", "XIST", "flat"]), cohort, {}, ())
     assert rank_genes(pool).index.tolist() == ["large", "small", "batch"]
     assert rank_genes(pool, keep_sex_genes=True).index[0] == "XIST"
 
