@@ -27,14 +27,15 @@ limma_log_cpm <- function(counts, library_sizes) {
   suppressWarnings(limma::voom(counts, lib.size = library_sizes)$E)
 }
 
-# Each row's estimate of the design's second column. `library_sizes` marks `x` as counts.
-limma_fit <- function(x, design, library_sizes = NULL, block = NULL) {
+# Each row's estimate of the design's first column. `library_sizes` marks `x` as counts. The correlation
+# within each `block` of samples is estimated from the rows `sampled`.
+limma_fit <- function(x, design, library_sizes = NULL, block = NULL, sampled = NULL) {
   if (!is.null(library_sizes)) x <- limma::voom(x, design, lib.size = library_sizes)
   correlation <- if (!is.null(block)) {
-    limma::duplicateCorrelation(x, design, block = block)$consensus.correlation
+    limma::duplicateCorrelation(x[sampled, , drop = FALSE], design, block = block)$consensus.correlation
   }
   fit <- limma::lmFit(x, design, block = block, correlation = correlation)
-  unname(cbind(fit$coefficients[, 2], fit$stdev.unscaled[, 2], fit$sigma, fit$df.residual, fit$Amean))
+  unname(cbind(fit$coefficients[, 1], fit$stdev.unscaled[, 1], fit$sigma, fit$df.residual, fit$Amean))
 }
 
 # The moderated tests of the rows that limma_fit() gave.

@@ -53,6 +53,7 @@ test("plain", logs, model.matrix(~ill))
 gaps <- logs
 gaps[c(3, 4, 200), 2] <- NA
 test("gaps", gaps, model.matrix(~ill), TRUE)
+test("pair_gaps", gaps, model.matrix(~ ill + pair + age, sheet), TRUE)
 test("adjusted", logs, model.matrix(~ ill + age + site, sheet), TRUE)
 test("pair", logs, model.matrix(~ ill + pair, sheet))
 rho <- duplicateCorrelation(logs, model.matrix(~ill), block = sheet$some)$consensus.correlation
@@ -66,6 +67,11 @@ y <- edgeR::DGEList(counts, group = ill)
 y <- edgeR::calcNormFactors(y[edgeR::filterByExpr(y), , keep.lib.sizes = FALSE])
 design <- model.matrix(~ ill + age, sheet)
 test("counts", voom(y, design), design)
+design <- model.matrix(~ ill + pair, sheet)
+test("pair_counts", voom(y, design), design)
+design <- model.matrix(~ill)
+rho <- duplicateCorrelation(voom(y, design), design, block = sheet$some)$consensus.correlation
+test("some_counts", voom(y, design), design, block = sheet$some, correlation = rho)
 
 tinycdf <- list2env(lapply(split(1:1600, rep(sprintf("p%03d_at", 1:100), 16)), matrix, ncol = 2,
                            dimnames = list(NULL, c("pm", "mm"))))
@@ -214,18 +220,36 @@ def test_differential_expression_equals_limma(files, name, settings):
     assert_as_r(in_order(differential_expression(cohort, "ill", **settings)), files, name)
 
 
-def test_blocks_of_genes_with_and_without_gaps_equal_limma_on_all(files, monkeypatch):
-    monkeypatch.setattr("pysepsis.workflows.differential._BLOCK", 500)
+@pytest.mark.parametrize(
+    ("name", "settings"), [("gaps", {}), ("pair_gaps", {"patient": "pair", "covariates": ["age"]})]
+)
+def test_blocks_of_genes_with_and_without_gaps_equal_limma_on_all(files, monkeypatch, name, settings):
+    monkeypatch.setattr("pysepsis.workflows.differential_fit._BLOCK", 500)
     cohort = read_cohort(files / "illumina.txt", normalize="none", samples=SHEET)
     values = cohort.log2().copy()
     values.iloc[1, [2, 3, 199]] = np.nan
-    found = differential_expression(Cohort("gaps", values, cohort.samples), "ill", trend=True)
-    assert_as_r(in_order(found), files, "gaps")
+    found = differential_expression(Cohort("gaps", values, cohort.samples), "ill", trend=True, **settings)
+    assert_as_r(in_order(found), files, name)
+
+
+def test_many_samples_take_their_correlation_from_some_genes(files, monkeypatch):
+    cohort = read_cohort(files / "illumina.txt", normalize="none", samples=SHEET)
+    whole = differential_expression(cohort, "ill", patient="some").genes
+    monkeypatch.setattr("pysepsis.workflows.differential_fit._CORRELATION_WORK", 0)
+    found = differential_expression(cohort, "ill", patient="some")
+    assert "from 200 evenly spaced genes" in found.notes[0]
+    assert 0 < (found.genes["t"] - whole["t"]).abs().max() < 0.2
+    monkeypatch.setattr("pysepsis.workflows.differential_fit._MOST_SAMPLES_FOR_CORRELATION", 10)
+    with pytest.raises(InputError, match="at most 10 samples"):
+        differential_expression(cohort, "ill", patient="some")
 
 
 def test_differential_counts_equal_edger_and_voom(files):
     cohort = read_cohort(files / "counts.csv", "counts", samples=SHEET)
     assert_as_r(in_order(differential_expression(cohort, "ill", covariates=["age"])), files, "counts")
+    for patient in ("pair", "some"):
+        found = differential_expression(cohort, "ill", patient=patient)
+        assert_as_r(in_order(found), files, f"{patient}_counts")
 
 
 def test_planted_genes_are_found_in_the_right_direction(files, tmp_path, cli):
