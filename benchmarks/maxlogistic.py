@@ -1,16 +1,20 @@
 """The max-logistic search: its speed beside abess, and the simulated cohorts that the other scripts share."""
 
-import sys
-import tempfile
 from collections.abc import Iterator
+from itertools import combinations_with_replacement
 from pathlib import Path
 
 import numpy as np
-from harness import Measurement, best_time, process_cost, reference_data
+import pandas as pd
+from harness import Measurement, best_time, reference_data
+from threadpoolctl import threadpool_limits
 
-from pysepsis import Cohort, example_cohort, save_cohort
+from pysepsis import Cohort, discover_panel, example_cohort, read_cohort
 from pysepsis.maxlogistic.estimator import MaxLogisticClassifier
+from pysepsis.parallel import thread_count
+from pysepsis.stats.validation import Design, make_splits
 
+SHUFFLES = 99
 BLOCK = 50
 
 
@@ -44,14 +48,32 @@ def sepsis_or_sirs(split: str = "*") -> list[Path]:
     return [folder for folder in folders if "-bin" not in folder.name or "-bin1" in folder.name]
 
 
-def discovery(size: str, shuffles: int, *cohorts: Path) -> Measurement:
-    options = "--case", "sepsis", "--permutations", shuffles
-    seconds, peak = process_cost(sys.executable, "-m", "pysepsis", "discover", *cohorts, *options)
-    return Measurement(f"pysepsis discover, with {shuffles} shuffles", size, seconds, peak_mb=peak)
+def nested_abess(values: np.ndarray, design: Design) -> None:
+    """The 16 searches of one nested run, each over 1 to 6 genes, with the scores of the samples left out."""
+    from abess import LogisticRegression
+
+    tests = [split.test for split in make_splits(design)]
+    for left_out in [[], *(np.union1d(*pair) for pair in combinations_with_replacement(tests, 2))]:
+        train = np.delete(np.arange(len(values)), left_out)
+        model = LogisticRegression(support_size=range(1, 7)).fit(values[train], design.truth[train])
+        model.predict_proba(values[left_out if len(left_out) else train])
+
+
+def whole_search(cohort: Cohort) -> Measurement:
+    """abess is timed on one shuffle and one thread, and granted a perfect gain from every core."""
+
+    def ours() -> None:
+        assert discover_panel(cohort, case="sepsis").chance.permutations == SHUFFLES
+
+    values = np.ascontiguousarray(cohort.log2())
+    shuffled = Design.of(cohort.samples["group"] == "sepsis").shuffled(np.random.default_rng(0))
+    with threadpool_limits(1):
+        peer = best_time(lambda: nested_abess(values, shuffled)) * (SHUFFLES + 1) / thread_count()
+    job, size = f"Nested search with {SHUFFLES} shuffles", f"{len(cohort)} × {len(cohort.genes):,}"
+    return Measurement(job, size, best_time(ours), "abess, scaled", peer)
 
 
 def measurements() -> Iterator[Measurement]:
-    import pandas as pd
     from abess import LogisticRegression
 
     for samples, genes in ((57, 20_000), (400, 20_000), (570, 60_000)):
@@ -59,12 +81,8 @@ def measurements() -> Iterator[Measurement]:
         ours, peer = MaxLogisticClassifier(6, 2, selection="fixed"), LogisticRegression(support_size=[6])
         seconds = [best_time(lambda m=m, x=values, y=truth: m.fit(x, y)) for m in (ours, peer)]
         yield Measurement("Best panel of 6 genes", f"{samples} × {genes:,}", seconds[0], "abess", seconds[1])
+    yield whole_search(example_cohort())
+    yield whole_search(read_cohort(reference_data() / "genome_wide" / "GSE13904"))
+    values, truth = two_subtypes(0, "threshold", 400)
     labels = pd.DataFrame({"group": np.where(truth, "sepsis", "healthy")})
-    with tempfile.TemporaryDirectory() as folder:
-        small, large = Path(folder, "small"), Path(folder, "large")
-        save_cohort(example_cohort(), small)
-        save_cohort(Cohort("large", pd.DataFrame(8 + values).add_prefix("G"), labels), large)
-        yield discovery("50 × 6", 99, small)
-        yield discovery("57 × 20,107", 99, reference_data() / "genome_wide" / "GSE13904")
-        yield discovery("8 cohorts, 770 × 76", 19, *sepsis_or_sirs())
-        yield discovery("570 × 60,000", 4, large)
+    yield whole_search(Cohort("simulated", pd.DataFrame(8 + values).add_prefix("G"), labels))

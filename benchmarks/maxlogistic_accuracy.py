@@ -5,7 +5,8 @@ import sys
 import numpy as np
 import pandas as pd
 from harness import reference_data
-from maxlogistic import sepsis_or_sirs, two_subtypes
+from maxlogistic import BLOCK, sepsis_or_sirs, two_subtypes
+from maxlogistic import genome as simulated_genome
 
 from pysepsis import read_cohort
 from pysepsis.maxlogistic.discovery import discover_panel
@@ -13,13 +14,22 @@ from pysepsis.maxlogistic.estimator import MaxLogisticClassifier
 from pysepsis.stats.auc import auc
 
 
+def corrected(seed: int, samples: int, genes: int = 20_000) -> tuple[np.ndarray, np.ndarray]:
+    """Two genes shift in the cases. Most of their noise is that of two others, which do not."""
+    rng = np.random.default_rng(seed)
+    markers, partners = BLOCK * rng.choice(genes // BLOCK, (2, 2), replace=False)
+    values, truth = simulated_genome(rng, samples, genes), rng.random(samples) < 0.5
+    values[:, markers] = 0.4 * values[:, markers] + values[:, partners] + truth[:, None]
+    return values, truth
+
+
 def subtypes() -> None:
     from abess import LogisticRegression
 
-    for kind in ("threshold", "shift"):
+    for kind in ("threshold", "shift", "corrected"):
         rows = []
         for seed in range(10):
-            values, truth = two_subtypes(seed, kind, 1400)
+            values, truth = corrected(seed, 1400) if kind == "corrected" else two_subtypes(seed, kind, 1400)
             ours = MaxLogisticClassifier(random_state=seed).fit(values[:400], truth[:400])
             peer = LogisticRegression(support_size=[len(ours.genes_)]).fit(values[:400], truth[:400])
             errors = [np.mean(model.predict(values[400:]) != truth[400:]) for model in (ours, peer)]

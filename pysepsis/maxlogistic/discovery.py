@@ -23,7 +23,6 @@ from pysepsis.maxlogistic.refit import refitted
 from pysepsis.maxlogistic.results import Discovery
 from pysepsis.maxlogistic.rules import critical_rules, rule_thresholds
 from pysepsis.maxlogistic.search import Limits
-from pysepsis.maxlogistic.sketch import sketch_of
 from pysepsis.maxlogistic.tuning import FEWEST_PATIENTS, MOST_FOLDS, Nested, Study, fold_count
 from pysepsis.outcome import Levels, as_levels, cases_and_controls
 from pysepsis.parallel import workers
@@ -147,8 +146,7 @@ def discover_panel(
     recipe = Recipe(
         limits, selection, selection != "paper", pooled, single or by_cohort, model_scale == "log2"
     )
-    sketch = sketch_of(data.values, design.cohort)
-    study = Study(data.values, design, recipe, "cohort" if by_cohort else fold_count(design, folds), sketch)
+    study = Study(data.values, design, recipe, "cohort" if by_cohort else fold_count(design, folds))
     with workers(jobs, scheduler):
         nested = study.nest(seed, label="Searching for genes")
         parts = _describe(data, study, nested, prevalence, seed)

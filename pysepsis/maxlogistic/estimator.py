@@ -13,7 +13,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pysepsis.errors import InputError, check_range
 from pysepsis.maxlogistic.recipe import Recipe, plan_search
-from pysepsis.maxlogistic.sketch import sketch_of
 from pysepsis.maxlogistic.tuning import FEWEST_PATIENTS, Study, fold_count
 from pysepsis.parallel import workers
 from pysepsis.stats.auc import class_sizes
@@ -125,7 +124,7 @@ class MaxLogisticClassifier(ClassifierMixin, BaseEstimator):
         )
         recipe = Recipe(limits, "fixed" if untunable else self.selection, self.balanced)
         genes = values.T[columns].astype(float, order="C", copy=False)
-        study = Study(genes, design, recipe, fold_count(design, self.folds), sketch_of(genes, design.cohort))
+        study = Study(genes, design, recipe, fold_count(design, self.folds))
         with workers(None if self.n_jobs == -1 else self.n_jobs):
             panel = study.tune(int(check_random_state(self.random_state).randint(2**31 - 1)))
         self.support_ = columns[panel.genes]

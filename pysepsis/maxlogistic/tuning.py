@@ -14,7 +14,7 @@ from scipy.special import expit, stdtrit
 
 from pysepsis.maxlogistic.recipe import Recipe
 from pysepsis.maxlogistic.scaling import sample_weights, temper, z_scores
-from pysepsis.maxlogistic.sketch import Sketch
+from pysepsis.maxlogistic.sketch import Sketch, sketch_of
 from pysepsis.maxlogistic.training import Cell, Panel, Training
 from pysepsis.parallel import map_tasks
 from pysepsis.stats.auc import class_sizes
@@ -63,13 +63,17 @@ class Nested(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """Genes × samples, their design, how to search and split them, and the sketch that a genome needs."""
+    """Genes × samples, their design, and how to search and split them."""
 
     values: np.ndarray
     design: Design
     recipe: Recipe
     folds: int | Literal["cohort"]
     sketch: Sketch | None = None
+
+    def __post_init__(self) -> None:
+        # As a field, the sketch passes to each shuffle's copy of the study.
+        object.__setattr__(self, "sketch", self.sketch or sketch_of(self.values, self.design.cohort))
 
     def training(self, rows: np.ndarray | None = None) -> Training:
         rows = np.arange(len(self.design.truth)) if rows is None else rows

@@ -71,7 +71,7 @@ def test_a_gene_that_matters_only_beside_another_is_found_in_a_genome(seed):
     values, truth = rng.standard_normal((5000, 200)), np.arange(200) < 100
     values[11] = values[4321] + truth + 0.2 * values[11]
     design = Design.of(truth)
-    study = Study(values, design, Recipe(Limits(6, 3, 6)), 5, sketch_of(values, design.cohort))
+    study = Study(values, design, Recipe(Limits(6, 3, 6)), 5)
     assert study.tune(seed).genes.tolist() == [11, 4321]
 
 
@@ -79,6 +79,6 @@ def test_the_labels_of_a_fold_do_not_reach_its_scores_through_the_sketch():
     values, truth = subtyped(0, 90, 1000)
     design = Design.of(truth, np.repeat(range(3), 30))
     values = np.ascontiguousarray(values.T)
-    study = Study(values, design, Recipe(Limits(3, 2, 3)), "cohort", sketch_of(values, design.cohort))
+    study = Study(values, design, Recipe(Limits(3, 2, 3)), "cohort")
     flipped = replace(study, design=replace(design, truth=truth ^ (design.cohort == 0)))
     assert study.nest(0).score[:30].tolist() == flipped.nest(0).score[:30].tolist()
