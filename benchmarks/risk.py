@@ -40,8 +40,8 @@ LONG_FEATURES = """
     x <- fread(args[2])
     index <- x[code == "blood_culture", .(index = min(time)), patient]
     x[index, on = "patient", hours := (as.numeric(time) - as.numeric(i.index)) / 3600]
-    x <- x[inputs, on = .(code, hours >= start, hours <= end, value >= low, value <= high), nomatch = NULL,
-           .(patient, code, hours = x.hours, value = x.value)]
+    x <- x[hours %between% c(min(inputs$start), max(inputs$end)), .(patient, code, hours, value)]
+    x <- x[inputs, on = "code"][hours >= start & hours <= end & value >= low & value <= high]
     x <- x[, .(value = mean(value)), .(patient, code, hours)]
     nearest <- unique(x[order(abs(hours), hours)], by = c("patient", "code"))
     features <- dcast(nearest, patient ~ code)

@@ -63,8 +63,12 @@ def named_column(table: pd.DataFrame, name: str, where: str, argument: str) -> p
 
 def patient_column(table: pd.DataFrame, patient: str | None, where: str) -> pd.Series:
     """Each row's patient. An id under another usual name counts too, since to miss it would be a leak."""
-    if patient is None and find_column(table, "patient") is None:
-        patient = next((name for name in table.columns if re.fullmatch(_PATIENT, name_key(name))), None)
+    if patient is None:
+        usual = [name for name in table.columns if re.fullmatch(_PATIENT, name_key(name))]
+        patient = "patient" if find_column(table, "patient") is not None else next(iter(usual), None)
+    # Whole numbers have but one spelling.
+    if patient is not None and (ids := find_column(table, patient)) is not None and ids.dtype.kind in "iu":
+        return ids
     return patient_ids(table, patient, where=where)
 
 

@@ -99,7 +99,7 @@ def pooled_over_sites(data: Scored, sites: pd.Series, level: float) -> pd.DataFr
     if len(enough) < 2:
         return pd.DataFrame()
     rows = np.isin(site, enough)
-    settings: dict[str, Any] = {"cohort": site[rows], "patient": data.patient[rows], "level": level}
+    settings: dict[str, Any] = {"cohort": site[rows], "patient": data.repeated_patients(rows), "level": level}
     pooled = compare_auc(data.truth[rows], {"sites": data.score[rows]}, engine="native", **settings).aucs
     if (units := pooled["n_cohorts"].iloc[0]) < len(enough):
         data.notes.append(
@@ -119,7 +119,7 @@ def against(data: Scored, names: Sequence[str], level: float) -> pd.DataFrame:
             raise InputError(f"Too few rows have {name} for it to be among the `comparators`.")
         scores = {"score": data.score[both], "other": other[both]}
         found = compare_auc(
-            data.truth[both], scores, engine="native", patient=data.patient[both], level=level
+            data.truth[both], scores, engine="native", patient=data.repeated_patients(both), level=level
         )
         pair, areas = found.pairs.iloc[0], found.aucs["auc"]
         head = {"comparator": name, "n": int(both.sum()), "auc": areas["other"], "score_auc": areas["score"]}

@@ -49,7 +49,7 @@ class Records:
         self.checksums: dict[str, str] = {}
         self.notes: list[str] = []
         self._numbers: dict[str, int] = {}
-        self._clock: tuple[Clock, str] | None = None
+        self._clocks: dict[tuple[Clock, bool], str] = {}
         self._parts: dict[str, list[Timeline]] = defaultdict(list)
         for name, table, layout, checksum in record_tables(source, mapping, self._finder, besides):
             self.checksums[name] = checksum
@@ -71,7 +71,7 @@ class Records:
 
     @property
     def clock(self) -> Clock:
-        return self._clock[0] if self._clock else "elapsed"
+        return min(self._clocks, key=lambda entry: entry[1])[0] if self._clocks else "elapsed"
 
     def patients(self, column: pd.Series) -> np.ndarray:
         """Each row's patient number; -1 where the id is missing."""
@@ -84,17 +84,18 @@ class Records:
             numbers.append(self._numbers.get(key, -1))
         return np.array([*numbers, -1])[codes]
 
-    def times(self, column: pd.Series, where: str) -> Times:
-        """On the one clock that all tables must share."""
+    def times(self, column: pd.Series, where: str, any_zone: bool = False) -> Times:
+        """On the one clock that all tables must share. `any_zone` is for dates whose hour matters little."""
         times = parse_times(column, where, self.mapping.time_unit, self.mapping.day_first)
         if np.isnan(times.milliseconds).all():
             return times
-        self._clock = self._clock or (times.clock, where)
-        if times.clock != self.clock:
-            raise InputError(
-                f"The times in column {column.name!r} of {where} are {CLOCKS[times.clock]}, and those of "
-                f"{self._clock[1]} are {CLOCKS[self.clock]}. Write them all one way."
-            )
+        for (clock, is_loose), other in self._clocks.items():
+            if clock != times.clock and ("elapsed" in (clock, times.clock) or not (any_zone or is_loose)):
+                raise InputError(
+                    f"The times in column {column.name!r} of {where} are {CLOCKS[times.clock]}, and those of "
+                    f"{other} are {CLOCKS[clock]}. Write them all one way."
+                )
+        self._clocks.setdefault((times.clock, any_zone), where)
         return times
 
     def measurements(self, cells: Cells, where: str) -> np.ndarray:
@@ -113,7 +114,7 @@ class Records:
         for cells in self._finder.cells_in(table, layout, where):
             name, rows, spec = cells.input, cells.rows, self.mapping.inputs[cells.input]
             if spec.event and holds_dates(cells.values):
-                time, _, date_only = self.times(cells.values, where)
+                time, _, date_only = self.times(cells.values, where, any_zone=name == "birth")
                 self._add(cells, patient[rows], time, date_only, None, where)
             elif spec.window == "static" and not has_times:
                 values = pd.Series(self.measurements(cells, where), patient[rows]).dropna()
@@ -153,7 +154,7 @@ class Records:
             counts["records"] += int(happened.sum())
         else:
             values = self.measurements(cells, where)
-            if date_only.any():
+            if (date_only & ~np.isnan(values)).any():
                 # A value with only a date may be from the day's last moment, and must not count before it.
                 time = time + date_only * (DAY - 1)
                 note = f"{where} has dates without times, whose values count from the end of their day."
@@ -164,9 +165,8 @@ class Records:
         if not is_event:
             kept &= time <= self._until
         points = (patient, time, values) if kept.all() else (patient[kept], time[kept], values[kept])
-        self._parts[cells.input].append(
-            Timeline.of(*(points if end is None else _hourly(*points, end[kept])))
-        )
+        timeline = Timeline.of(*points) if end is None else _hourly(*points, end[kept])
+        self._parts[cells.input].append(timeline)
 
 
 def _refuse_overlap(
@@ -186,8 +186,9 @@ def _refuse_overlap(
                 )
 
 
-def _hourly(patient: np.ndarray, start: np.ndarray, values: np.ndarray, end: np.ndarray) -> tuple[Any, ...]:
+def _hourly(patient: np.ndarray, start: np.ndarray, values: np.ndarray, end: np.ndarray) -> Timeline:
     """Something that lasts, such as an infusion, as a record at its start, each hour, and its end."""
     hours = np.nan_to_num((end - start) / HOUR).clip(0, _LONGEST_INTERVAL_HOURS)
     owner, step = expand(np.zeros(len(hours), int), np.ceil(hours).astype(int) + 1)
-    return patient[owner], start[owner] + np.rint(np.minimum(step, hours[owner]) * HOUR), values[owner]
+    time = start[owner] + np.rint(np.minimum(step, hours[owner]) * HOUR)
+    return Timeline.of(patient[owner], time, values[owner])

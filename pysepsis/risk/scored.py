@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -55,7 +56,11 @@ class Scored:
     def column(self, name: str, argument: str) -> pd.Series:
         return named_column(self.table, name, self.where, argument)
 
-    @property
+    def repeated_patients(self, rows: np.ndarray) -> np.ndarray | None:
+        """The patients of those rows, or None if each row is another's."""
+        return self.patient[rows] if pd.Index(self.patient[rows]).has_duplicates else None
+
+    @cached_property
     def used(self) -> np.ndarray:
         return self.reasons == ""
 

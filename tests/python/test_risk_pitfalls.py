@@ -61,6 +61,10 @@ def test_an_events_column_may_hold_its_date():
     events = {"birth": "1954-03-02", "blood_culture": "2024-03-02 10:00"}
     for records in (wide.assign(**events), [wide, pd.DataFrame({"patient": ["a"], **events})]):
         assert features(records, None)[["age", "crp"]].iloc[0].tolist() == [70, 90]
+    zoned = wide.assign(time=wide["time"] + "Z", birth=events["birth"])
+    assert features(zoned, zoned[["patient", "time"]])["age"].tolist() == [70, 70]
+    with pytest.raises(InputError, match="one way"):
+        features(zoned.assign(time=0))
     with pytest.raises(InputError, match="four digits"):
         features(wide.assign(**events | {"birth": "25/03/54"}), None)
 
@@ -128,3 +132,12 @@ def test_a_file_gives_what_its_table_gives(tmp_path):
     assert ours.features[["crp", "lactate"]].count().min() > 20
     for name in ("features", "inputs", "unmapped"):
         pd.testing.assert_frame_equal(getattr(ours, name), getattr(theirs, name))
+
+
+def test_a_urine_culture_in_mimic_raises_a_suspicion():
+    day = {"subject_id": [1], "charttime": "2150-01-02 10:00:00"}
+    tables = {
+        "microbiologyevents": pd.DataFrame(day | {"chartdate": "2150-01-02", "spec_type_desc": "URINE"}),
+        "prescriptions": pd.DataFrame(day | {"startdate": "2150-01-03", "drug": "Ciprofloxacin"}),
+    }
+    assert label_sepsis(tables, pd.DataFrame(day), "mimic3").labels["suspected_infection"][0] == 1
