@@ -3,7 +3,7 @@
 import gzip
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 
 import numpy as np
@@ -73,6 +73,7 @@ def gene_ontology(branch: str = "BP") -> GeneSets:
     )
 
 
+@lru_cache(2**17)
 def _identity(gene: str) -> str:
     return symbol_key(approved_symbol(gene))
 

@@ -51,6 +51,7 @@ def fit_logistic(
         return log_likelihood(eta) + np.log(eigenvalues.clip(1e-300)).sum() / 2
 
     beta = np.zeros(x.shape[1])
+    reached = objective(x @ beta + shift)
     for _ in range(_MAX_STEPS):
         eta = x @ beta + shift
         p, inverse = expit(eta), np.linalg.pinv(information(eta), hermitian=True)
@@ -61,12 +62,11 @@ def fit_logistic(
         step = inverse @ gradient
         if step @ gradient < 1e-18:
             break
-        reached = objective(eta) - 1e-10
         for _ in range(_MAX_HALVINGS):
-            if objective(eta + x @ step) >= reached:
+            if (value := objective(eta + x @ step)) >= reached - 1e-10:
                 break
             step /= 2
-        beta += step
+        beta, reached = beta + step, value
 
     if patient is not None:
         ids, codes = np.unique(np.asarray(patient), return_inverse=True)
