@@ -164,8 +164,11 @@ class Records:
         counts["unplaced"] += int(known.sum() - kept.sum())
         if not is_event:
             kept &= time <= self._until
-        points = (patient, time, values) if kept.all() else (patient[kept], time[kept], values[kept])
-        timeline = Timeline.of(*points) if end is None else _hourly(*points, end[kept])
+        rows = slice(None) if kept.all() else kept
+        patient, time, values = patient[rows], time[rows], values[rows]
+        timeline = (
+            Timeline.of(patient, time, values) if end is None else _hourly(patient, time, values, end[rows])
+        )
         self._parts[cells.input].append(timeline)
 
 

@@ -138,6 +138,6 @@ def test_a_urine_culture_in_mimic_raises_a_suspicion():
     day = {"subject_id": [1], "charttime": "2150-01-02 10:00:00"}
     tables = {
         "microbiologyevents": pd.DataFrame(day | {"chartdate": "2150-01-02", "spec_type_desc": "URINE"}),
-        "prescriptions": pd.DataFrame(day | {"startdate": "2150-01-03", "drug": "Ciprofloxacin"}),
+        "prescriptions": pd.DataFrame(day | {"startdate": "2150-01-03", "drug": "Unasyn"}),
     }
     assert label_sepsis(tables, pd.DataFrame(day), "mimic3").labels["suspected_infection"][0] == 1
