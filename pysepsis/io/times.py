@@ -137,8 +137,8 @@ def _dates(texts: pd.Series, where: str, day_first: bool | None) -> pd.Series:
     whole = ordered.where(_matches(ordered, _WHOLE_DATE) & ~_matches(ordered, _NO_SUCH_MONTH))
     dates = pd.Series(pd.NaT, texts.index, "datetime64[us, UTC]")
     with warnings.catch_warnings(action="ignore"):
-        # From the fastest to the most forgiving: ISO, the first cell's own format, and cell by cell.
-        for form in ("ISO8601", None, "mixed"):
+        # From the fastest to the most forgiving: ISO, AM and PM, the first cell's format, and each cell's.
+        for form in ("ISO8601", "%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p", None, "mixed"):
             if len(rest := whole[dates.isna()].dropna()):
                 found = pd.to_datetime(rest, format=form, errors="coerce", utc=True)
                 dates = dates.fillna(found.dt.as_unit("us"))

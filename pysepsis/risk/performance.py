@@ -49,31 +49,35 @@ def groups_of(data: Scored, name: str, argument: str, split_numbers: bool) -> pd
 
 def by_group(
     data: Scored, groups: Mapping[str, pd.Series], level: float
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The performance and the band table of all rows, and then of each level of each grouping."""
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The performance and bands of all rows and then of each group, and the calibration of all rows."""
     members = [(ALL, ALL, np.ones(len(data.table), bool))]
     members += [
         (by, name, (labels == name).to_numpy())
         for by, labels in groups.items()
         for name in labels.cat.categories
     ]
-    rows, bands = [], []
+    rows, bands, fits = [], [], []
     for by, name, every in members:
         if not every.any():
             continue
         head, kept = {"by": by, "group": name}, every[data.used]
         lacking = int((every & ~np.isin(data.reasons, ["", "no outcome", DERIVED])).sum())
-        rows.append(head | {"n": int(kept.sum()), "no_result": lacking} | _measures(data, kept, level))
-        table = band_table(data.truth[kept], data.band[kept], data.patient[kept], level).reset_index()
+        measures, fit = _measures(data, kept, level)
+        rows.append(head | {"n": int(kept.sum()), "no_result": lacking} | measures)
+        fits.append(fit)
+        table = band_table(
+            data.truth[kept], data.band[kept], data.repeated_patients(kept), level
+        ).reset_index()
         bands.append(pd.DataFrame(head | dict(table.items())))
-    return pd.DataFrame(rows), pd.concat(bands, ignore_index=True)
+    return pd.DataFrame(rows), pd.concat(bands, ignore_index=True), fits[0]
 
 
-def _measures(data: Scored, rows: np.ndarray, level: float) -> dict[str, Any]:
-    truth, patient = data.truth[rows], data.patient[rows]
+def _measures(data: Scored, rows: np.ndarray, level: float) -> tuple[dict[str, Any], pd.DataFrame]:
+    truth, patient, fit = data.truth[rows], data.patient[rows], pd.DataFrame()
     found: dict[str, Any] = {"cases": int(truth.sum()), "approximate": True}
     if min(sizes := class_sizes(truth, patient)) < 2:
-        return found
+        return found, fit
     area = auc_interval(truth, data.score[rows], patient, level)
     # A perfect marker has no binormal curve, and so no such interval.
     half = (
@@ -88,7 +92,7 @@ def _measures(data: Scored, rows: np.ndarray, level: float) -> dict[str, Any]:
         fit = calibration(truth, data.probability[rows], patient, level)
         for name in ("slope", "intercept", "brier"):
             found |= dict(zip((name, f"{name}_low", f"{name}_high"), fit.loc[name], strict=True))
-    return found
+    return found, fit
 
 
 def pooled_over_sites(data: Scored, sites: pd.Series, level: float) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from pysepsis.risk import performance as measure
 from pysepsis.risk.columns import TableLike, count_reasons, named_table
 from pysepsis.risk.scored import Scored, scored_rows
 from pysepsis.stats.baseline_table import baseline_table, is_continuous
-from pysepsis.stats.calibration import calibration, calibration_curve
+from pysepsis.stats.calibration import calibration_curve
 from pysepsis.stats.decision import decision_curve
 from pysepsis.stats.roc.options import check_share
 
@@ -179,7 +179,7 @@ def validate_risk_score(
         for name in as_levels(subgroups)
         if name != site
     }
-    performance, bands = measure.by_group(data, groups, level)
+    performance, bands, calibration = measure.by_group(data, groups, level)
     curves, tests = measure.event_curves(data, time_to_event or {}, level)
     overall, empty, truth, risk = performance.iloc[0], pd.DataFrame(), data.truth, data.probability
     settings |= {"score": data.name, "outcome": data.outcome}
@@ -193,7 +193,7 @@ def validate_risk_score(
         cutoffs=data.cutoffs,
         bands=bands.iloc[:count, 2:].set_index("band"),
         group_bands=bands.iloc[count:].reset_index(drop=True),
-        calibration=empty if risk is None else calibration(truth, risk, data.patient, level),
+        calibration=calibration,
         calibration_curve=empty
         if risk is None
         else calibration_curve(truth, risk, data.patient, level=level),
