@@ -9,17 +9,14 @@ import pandas as pd
 
 from pysepsis.cohort import Cohort
 from pysepsis.endotypes.distances import euclidean_distances
-from pysepsis.endotypes.resampling import MOST_CLUSTERS, Resampling, short_cuts
+from pysepsis.endotypes.resampling import Resampling, short_cuts
 from pysepsis.endotypes.tree import average_linkage, disagreement
-from pysepsis.errors import InputError, check_choice, check_range
+from pysepsis.errors import InputError, check_choice
 from pysepsis.io.cohorts import CohortLike, as_cohort
 from pysepsis.parallel import map_tasks, workers
 from pysepsis.result import Result, Run
 
 ALGORITHMS = {"kmeans": "k-means", "pam": "PAM"}
-# Several matrices of samples × samples are held at once.
-MOST_SAMPLES = 15_000
-MOST_RESAMPLES = 10_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -117,26 +114,12 @@ def consensus_cluster(
     """
     table, ks = _numbers(data), sorted(set(np.atleast_1d(k).tolist()))
     check_choice("algorithm", algorithm, ALGORITHMS)
-    check_range("fraction", fraction, 0.1, 1)
-    check_clustering(len(table), ks, resamples, seed, fraction)
+    plan = Resampling(ks, resamples, seed, fraction)
+    plan.check(len(table))
     run = Run.of({"data": table}, seed=seed, k=ks, resamples=resamples, fraction=fraction)
     with workers(jobs, scheduler):
-        values, plan = table.to_numpy(float), Resampling(ks, resamples, seed, fraction)
+        values = table.to_numpy(float)
         return consensus_of(values, euclidean_distances(values), table.index, algorithm, plan, run=run)
-
-
-def check_clustering(
-    samples: int, ks: Sequence[int], resamples: int, seed: int, fraction: float = 0.8
-) -> None:
-    """Refuse what cannot be clustered, before any memory is taken for it."""
-    if not ks or any(not isinstance(k, int) or not 2 <= k <= MOST_CLUSTERS for k in ks):
-        raise InputError(f"`k` must be whole numbers from 2 to {MOST_CLUSTERS}.")
-    check_range("resamples", resamples, 10, MOST_RESAMPLES)
-    check_range("seed", seed, 0)
-    if samples > MOST_SAMPLES:
-        raise InputError(f"There are {samples:,} samples to cluster; the limit is {MOST_SAMPLES:,}.")
-    if int(fraction * samples) <= max(ks):
-        raise InputError(f"{samples} samples are too few for {max(ks)} clusters. Lower `k`.")
 
 
 def consensus_of(

@@ -8,11 +8,11 @@ import numpy as np
 from pysepsis.endotypes.clinical import Columns, pooled_sheet
 from pysepsis.endotypes.clusters import find_clusters
 from pysepsis.endotypes.communal import GENE_COUNTS, SMALLEST_CLUSTER
-from pysepsis.endotypes.consensus import MOST_RESAMPLES, check_clustering
+from pysepsis.endotypes.consensus import ALGORITHMS
 from pysepsis.endotypes.follow_up import follow_up
 from pysepsis.endotypes.patients import Roles
 from pysepsis.endotypes.pooling import divide, first_samples, pool_patients, rank_genes
-from pysepsis.endotypes.resampling import MOST_CLUSTERS
+from pysepsis.endotypes.resampling import MOST_CLUSTERS, MOST_RESAMPLES, Resampling
 from pysepsis.endotypes.result import EndotypeDiscovery
 from pysepsis.endotypes.validity import DIRECTIONS, USUAL_MEASURES
 from pysepsis.errors import InputError, check_choice, check_range
@@ -137,7 +137,9 @@ def discover_endotypes(
     firsts, left_out = first_samples(discovery + others, roles, patient)
     kept = firsts[: len(discovery)]
     held = [one.subset(rows) for one, rows in zip(others, firsts[len(discovery) :], strict=True)]
-    ks = _range_of_k(int(sum(map(np.sum, kept))), k, max_k, resamples, seed)
+    size = int(sum(map(np.sum, kept)))
+    ks = _range_of_k(size, k, max_k)
+    Resampling(ks, resamples, seed).check(size, len(ALGORITHMS) * len({*counts, n_genes} - {None}))
     columns, sets = Columns(clinical, covariates, labellings), load_gene_sets(gene_sets, ontology, branch)
     columns.check(pooled_sheet(everything))
     with workers(jobs, scheduler):
@@ -191,12 +193,10 @@ def _check_settings(
         check_choice("measures", measure, DIRECTIONS)
 
 
-def _range_of_k(patients: int, k: int | None, max_k: int, resamples: int, seed: int) -> list[int]:
+def _range_of_k(patients: int, k: int | None, max_k: int) -> list[int]:
     if patients < (fewest := max(FEWEST_TO_CLUSTER, SMALLEST_CLUSTER * (k or 0))):
         raise InputError(
             f"The discovery cohorts have {patients} patients, and clustering needs {fewest} or more."
         )
     # One K past the user's shows whether it is a peak.
-    ks = list(range(2, min(max(max_k, (k or 0) + 1), MOST_CLUSTERS, patients // SMALLEST_CLUSTER) + 1))
-    check_clustering(patients, ks, resamples, seed)
-    return ks
+    return list(range(2, min(max(max_k, (k or 0) + 1), MOST_CLUSTERS, patients // SMALLEST_CLUSTER) + 1))

@@ -33,9 +33,12 @@ def nested_distances(values: np.ndarray, counts: Sequence[int]) -> Iterator[np.n
 
 def inner_products(distances: np.ndarray) -> np.ndarray:
     """Of the samples about their mean, `padded`."""
-    squares = np.square(distances, dtype=float)
-    means = squares.mean(axis=0)
-    return padded((means + means[:, None] - means.mean() - squares) / 2)
+    products = padded(distances)
+    own = np.square(products, out=products)[:, : len(distances)]
+    means = own.mean(axis=0, dtype=float)
+    for row, mean in zip(own, means - means.mean(), strict=True):
+        row[:] = (mean + means - row) / 2
+    return products
 
 
 def padded(rows: np.ndarray) -> np.ndarray:

@@ -15,6 +15,8 @@ from pysepsis.normalize.coconut import conormalize
 from pysepsis.stats.validation import Design
 
 CORRECTIONS = ("coconut", "center", "none")
+# The corrected values are held twice, beside the cohorts themselves.
+_MOST_VALUES = 500_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +86,12 @@ def pool_patients(
     cohorts: Sequence[Cohort], kept: Sequence[np.ndarray], roles: Roles, correction: str
 ) -> Pool:
     """The `kept` samples of each cohort, on the genes that are complete in all."""
+    count, width = sum(map(np.count_nonzero, kept)), min(len(cohort.genes) for cohort in cohorts)
+    if count * width > _MOST_VALUES:
+        raise InputError(
+            f"There are {count:,} patients with up to {width:,} shared genes, and the limit is "
+            f"{_MOST_VALUES:,} values. Leave out genes that are barely expressed."
+        )
     notes: tuple[str, ...] = ()
     samples = {cohort.name: cohort.samples.index[rows] for cohort, rows in zip(cohorts, kept, strict=True)}
     if correction == "coconut" and len(cohorts) > 1:

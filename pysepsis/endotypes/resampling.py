@@ -14,10 +14,15 @@ from pysepsis.endotypes.components import leading_components
 from pysepsis.endotypes.distances import inner_products, padded
 from pysepsis.endotypes.kmeans import AXES, kmeans, kmeans_on_axes, on_axes
 from pysepsis.endotypes.medoids import pam
+from pysepsis.errors import InputError, check_range
 from pysepsis.parallel import map_tasks
 
 MOST_IN_FULL = 2000
 MOST_CLUSTERS = 30
+MOST_RESAMPLES = 10_000
+# A few matrices of samples × samples are held at once.
+_MOST_SAMPLES = 15_000
+_MOST_GIGABYTES = 4
 _FULL_SEARCHES = 6
 _MEDOIDS_FOR_EACH_CLUSTER = 32
 # Whole bytes of votes.
@@ -36,12 +41,33 @@ def short_cuts(samples: int, algorithm: str) -> tuple[str, ...]:
     return (f"With over {MOST_IN_FULL:,} samples, {way[algorithm]}.",) * (samples > MOST_IN_FULL)
 
 
+def _bits(k: int) -> int:
+    return 1 + (k - 1).bit_length()
+
+
 @dataclass(frozen=True)
 class Resampling:
     ks: Sequence[int]
     resamples: int
     seed: int
     fraction: float = 0.8
+
+    def check(self, samples: int, runs: int = 1) -> None:
+        """Refuse what cannot be clustered so many times, before any memory is taken for it."""
+        if not self.ks or any(not isinstance(k, int) or not 2 <= k <= MOST_CLUSTERS for k in self.ks):
+            raise InputError(f"`k` must be whole numbers from 2 to {MOST_CLUSTERS}.")
+        check_range("resamples", self.resamples, 10, MOST_RESAMPLES)
+        check_range("seed", self.seed, 0)
+        check_range("fraction", self.fraction, 0.1, 1)
+        if samples > _MOST_SAMPLES:
+            raise InputError(f"There are {samples:,} samples to cluster; the limit is {_MOST_SAMPLES:,}.")
+        if int(self.fraction * samples) <= max(self.ks):
+            raise InputError(f"{samples} samples are too few for {max(self.ks)} clusters. Lower `k`.")
+        if (size := runs * samples * self.resamples * sum(map(_bits, self.ks)) / 8e9) > _MOST_GIGABYTES:
+            raise InputError(
+                f"The resamples' labels would take {size:.1f} GB; the limit is {_MOST_GIGABYTES}. Lower "
+                "`resamples`, or try fewer numbers of clusters."
+            )
 
     def votes(
         self, values: np.ndarray, distances: np.ndarray, algorithm: str, label: str
@@ -55,7 +81,7 @@ class Resampling:
                 drawn, rng = self._draw(number, len(values))
                 row[:, drawn] = 2 * np.array(cluster(drawn, rng)) + 1
             return [
-                np.array([np.packbits(own >> bit & 1, axis=1) for bit in range(1 + (k - 1).bit_length())])
+                np.array([np.packbits(own >> bit & 1, axis=1) for bit in range(_bits(k))])
                 for k, own in zip(self.ks, np.ascontiguousarray(codes.transpose(1, 2, 0)), strict=True)
             ]
 

@@ -95,7 +95,7 @@ def _count_row(words: np.ndarray, i: int, counts: np.ndarray, row: np.ndarray) -
         together, both = np.int32(counts[j]), np.int32(counts[j] >> half)
         apart = (1 - together / (both if both else 1)) * (j != i)
         row[j] = units = np.int32(apart * _UNIT + 0.5)
-        ambiguous += (apart > _AMBIGUOUS[0]) & (apart < _AMBIGUOUS[1])
+        ambiguous += 1 if (apart > _AMBIGUOUS[0]) & (apart < _AMBIGUOUS[1]) else 0
         total += int(units)
     return ambiguous, total
 

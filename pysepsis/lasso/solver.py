@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, softmax
 
 from pysepsis.errors import InputError, check_choice, check_range
 from pysepsis.lasso.features import Features, Matrix
@@ -46,13 +45,6 @@ class LassoPath:
     def link(self, values: np.ndarray) -> np.ndarray:
         """The linear predictors, penalties × samples × outputs."""
         return values[:, self.genes] @ self.coefficients + self.intercepts[:, None]
-
-    def predict(self, values: np.ndarray) -> np.ndarray:
-        """As `link`, as fitted means: the probability of the later class, or of each class."""
-        link = self.link(values)
-        if self.family == "gaussian":
-            return link
-        return expit(link) if self.family == "binomial" else softmax(link, axis=2)
 
 
 def fit_path(

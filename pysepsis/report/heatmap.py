@@ -11,7 +11,7 @@ from pysepsis.report.roc_figures import short
 from pysepsis.report.style import DIVERGING, colours
 from pysepsis.stats.centring import centre
 
-_MOST_NAMES = 60
+MOST_NAMES = 60
 _LARGEST_Z = 2.5
 
 
@@ -30,24 +30,42 @@ def draw_heatmap(
     genes = np.lexsort((-means.max(axis=0), means.argmax(axis=0)))
     samples = np.lexsort((-np.vecdot(z, means[codes]), codes))
     strip, axes = figure.subplots(2, sharex=True, height_ratios=[1, 30])
-    edges = draw_group_strip(strip, codes[samples], list(palette.values()))
-    image = axes.imshow(
-        z[np.ix_(samples, genes)].T,
-        cmap=DIVERGING,
-        vmin=-_LARGEST_Z,
-        vmax=_LARGEST_Z,
-        aspect="auto",
-        interpolation="nearest" if max(z.shape) <= 600 else "antialiased",
-    )
+    shown = z[np.ix_(samples, genes)].T
+    edges = draw_z_scores(figure, axes, strip, shown, expression.columns[genes], codes[samples], palette)
     axes.vlines(edges, -0.5, len(genes) - 0.5, color="white", linewidth=1.2)
-    named = genes if len(genes) <= _MOST_NAMES else genes[:0]
-    axes.set_yticks(range(len(named)), [short(gene, 24) for gene in expression.columns[named]], fontsize=7)
-    axes.set(xticks=[], xlabel=f"{len(z):,} samples", ylabel="" if len(named) else f"{len(genes):,} genes")
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
+    axes.set(ylabel="" if len(genes) <= MOST_NAMES else f"{len(genes):,} genes")
+
+
+def draw_z_scores(
+    figure: Any,
+    axes: Any,
+    strip: Any,
+    z: np.ndarray,
+    genes: pd.Index,
+    codes: np.ndarray,
+    palette: Mapping[Any, str],
+) -> np.ndarray:
+    """Genes × samples under a strip of the samples' groups, with both keys. Gives the groups' borders."""
+    interpolation = "nearest" if max(z.shape) <= 600 else "antialiased"
+    image = axes.imshow(
+        z, DIVERGING, vmin=-_LARGEST_Z, vmax=_LARGEST_Z, aspect="auto", interpolation=interpolation
+    )
+    name_rows(axes, genes)
+    axes.set(xticks=[], xlabel=f"{z.shape[1]:,} samples")
     figure.colorbar(image, ax=axes, label="z-score", shrink=0.5, aspect=18, pad=0.02, extend="both")
+    edges = draw_group_strip(strip, codes, list(palette.values()))
     keys = [strip.fill([], [], color=colour)[0] for colour in palette.values()]
     figure.legend(keys, [short(level, 28) for level in palette], loc="outside upper center", ncols=5)
+    return edges
+
+
+def name_rows(axes: Any, genes: pd.Index) -> list[str]:
+    """Label an image's rows, if they are few enough to read, and give the labels."""
+    names = [short(gene, 24) for gene in genes] if len(genes) <= MOST_NAMES else []
+    axes.set_yticks(range(len(names)), names, fontsize=7)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    return names
 
 
 def draw_group_strip(axes: Any, codes: np.ndarray, fills: list[str]) -> np.ndarray:
@@ -61,4 +79,4 @@ def draw_group_strip(axes: Any, codes: np.ndarray, fills: list[str]) -> np.ndarr
 
 def heatmap_height(genes: int) -> float:
     """Inches for a heat map of that many genes."""
-    return max(2.2, 1.0 + 0.115 * genes) if genes <= _MOST_NAMES else 5.0
+    return max(2.2, 1.0 + 0.115 * genes) if genes <= MOST_NAMES else 5.0

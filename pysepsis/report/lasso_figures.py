@@ -8,7 +8,7 @@ import pandas as pd
 
 from pysepsis.lasso.diagnostics import MOST_KURTOSIS, MOST_SKEWNESS
 from pysepsis.report.document import Figure
-from pysepsis.report.heatmap import draw_group_strip, heatmap_height
+from pysepsis.report.heatmap import MOST_NAMES, draw_z_scores, heatmap_height, name_rows
 from pysepsis.report.pca_figure import draw_pca
 from pysepsis.report.roc_figures import draw_roc_points, short, with_interval
 from pysepsis.report.style import DIVERGING, FAINT, INK, MUTED, PAGE, PALETTE, colours
@@ -17,7 +17,7 @@ from pysepsis.stats.centring import centre
 from pysepsis.stats.pca import principal_components
 from pysepsis.workflows.lasso_result import GeneSelection
 
-_MOST_NAMES, _MOST_VIOLINS = 60, 8
+_MOST_VIOLINS = 8
 
 
 def draw_class_curves(
@@ -98,7 +98,7 @@ def stability_figure(result: GeneSelection) -> Figure | None:
     share = result.stability.reindex(
         result.stability.index.union(list(result.genes), sort=False), fill_value=0
     )
-    share = share[share.index.isin(result.genes) | (share >= 0.4)].head(_MOST_NAMES)
+    share = share[share.index.isin(result.genes) | (share >= 0.4)].head(MOST_NAMES)
 
     def draw(figure: Any) -> None:
         axes, chosen = figure.add_subplot(), share.index.isin(result.genes)
@@ -204,15 +204,12 @@ def ward_figure(result: GeneSelection) -> Figure:
         _draw_tree(figure.add_subplot(grid[0, 1], sharex=axes), samples, True)
         _draw_tree(figure.add_subplot(grid[2, 0], sharey=axes), genes, False)
         codes = pd.Index(list(palette)).get_indexer(sample_classes(result))[samples["leaves"]]
-        draw_group_strip(strip := figure.add_subplot(grid[1, 1], sharex=axes), codes, list(palette.values()))
-        shown = z[np.ix_(samples["leaves"], genes["leaves"])].T
-        image = axes.imshow(shown, DIVERGING, vmin=-2.5, vmax=2.5, aspect="auto", interpolation="nearest")
+        strip, shown = (
+            figure.add_subplot(grid[1, 1], sharex=axes),
+            z[np.ix_(samples["leaves"], genes["leaves"])],
+        )
         axes.yaxis.tick_right()
-        _name_rows(axes, values.columns[genes["leaves"]])
-        axes.set(xticks=[], xlabel=f"{len(z):,} samples")
-        figure.colorbar(image, ax=axes, label="z-score", shrink=0.5, aspect=18, pad=0.02, extend="both")
-        keys = [strip.fill([], [], color=colour)[0] for colour in palette.values()]
-        figure.legend(keys, [short(name, 28) for name in palette], loc="outside upper center", ncols=5)
+        draw_z_scores(figure, axes, strip, shown.T, values.columns[genes["leaves"]], codes, palette)
 
     return Figure(
         "heatmap", draw, "Samples and genes, each clustered by Ward's method.", (PAGE, height + 0.6)
@@ -226,7 +223,7 @@ def correlation_figure(result: GeneSelection) -> Figure:
         genes = values.columns[_ward(centre(values.to_numpy(), standardize=True).T)["leaves"]]
         axes = figure.add_subplot()
         image = axes.imshow(result.diagnostics.correlation.loc[genes, genes], DIVERGING, vmin=-1, vmax=1)
-        names = _name_rows(axes, genes)
+        names = name_rows(axes, genes)
         axes.set_xticks(range(len(names)), names, rotation=90, fontsize=7)
         figure.colorbar(image, ax=axes, label="Pearson's r", shrink=0.5, aspect=18, pad=0.02)
 
@@ -234,11 +231,3 @@ def correlation_figure(result: GeneSelection) -> Figure:
     return Figure(
         "correlation", draw, "Correlations of the genes, in the heat map's order.", (side + 0.7, side)
     )
-
-
-def _name_rows(axes: Any, genes: pd.Index) -> list[str]:
-    names = [short(gene, 18) for gene in genes] if len(genes) <= _MOST_NAMES else []
-    axes.set_yticks(range(len(names)), names, fontsize=7)
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
-    return names

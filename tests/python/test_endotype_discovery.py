@@ -226,3 +226,11 @@ def test_every_path_after_validation_is_kept_out_of_discovery(cli, tmp_path):
 def test_refusals(cohorts, which, settings, message):
     with pytest.raises(InputError, match=message):
         discover_endotypes([cohorts[i] for i in which], **settings)
+
+
+def test_too_much_is_refused_at_once(cohorts, monkeypatch):
+    with pytest.raises(InputError, match=r"would take 8\.\d GB"):
+        discover_endotypes(planted([2000], 20), max_k=30, resamples=10_000)
+    monkeypatch.setattr("pysepsis.endotypes.pooling._MOST_VALUES", 30_000)
+    with pytest.raises(InputError, match="80 patients with up to 400 shared genes"):
+        discover_endotypes(cohorts[:2])

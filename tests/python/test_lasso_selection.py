@@ -307,6 +307,13 @@ def test_refusals(settings, message):
         select_genes(**{"cohort": cohort()} | QUICK | settings)
 
 
+def test_too_many_values_are_refused_unless_a_pool_narrows_them(monkeypatch):
+    monkeypatch.setattr("pysepsis.lasso.inputs.MOST_VALUES", 1000)
+    with pytest.raises(InputError, match="72 samples of 80 genes"):
+        select_genes(cohort(), **QUICK)
+    assert select_genes(cohort(), pool=MARKERS, **QUICK).genes
+
+
 def test_command_and_report(cli, tmp_path):
     for one in (cohort(), cohort(1, "clinic")):
         save_cohort(replace(one, samples=one.samples.replace("healthy", "<i>$well$")), tmp_path / one.name)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.special import expit, softmax
 
 from pysepsis import rbridge
 from pysepsis.errors import InputError
@@ -23,6 +24,10 @@ def dense(path, genes):
     full = np.zeros((len(path.penalties), genes + 1, path.intercepts.shape[1]))
     full[:, 0], full[:, 1 + path.genes] = path.intercepts, path.coefficients
     return full
+
+
+def fitted_means(path, values):
+    return expit(path.link(values)) if path.family == "binomial" else softmax(path.link(values), axis=2)
 
 
 def test_paths_equal_converged_glmnet(rscript, tmp_path):
@@ -65,7 +70,9 @@ def test_every_gene_meets_the_conditions_of_an_optimum(family, mix, samples, gen
     w = weights / weights.sum()
     sd = np.sqrt(w @ (values - w @ values) ** 2)
     y = truths[family][:, None] == (1 if family == "binomial" else np.arange(3))
-    for penalty, beta, fitted in zip(path.penalties, dense(path, genes), path.predict(values), strict=True):
+    for penalty, beta, fitted in zip(
+        path.penalties, dense(path, genes), fitted_means(path, values), strict=True
+    ):
         beta = beta[1:] * sd[:, None]
         gradient = (w[:, None] * (values - w @ values) / sd).T @ (y - fitted) / penalty - (1 - mix) * beta
         size = np.linalg.norm(beta, axis=1, keepdims=True)
@@ -109,7 +116,7 @@ def test_paths_converge_where_correlated_genes_separate_the_classes():
         values[:, 0] += truth == 0
         path = fit_path(values, truth, "multinomial")
         assert (np.diff(path.explained) > -1e-9).all()
-        assert path.predict(values)[-1, truth == 0, 0].min() > 0.99
+        assert fitted_means(path, values)[-1, truth == 0, 0].min() > 0.99
 
 
 def test_refusals():
