@@ -1,5 +1,6 @@
 """From the user's columns and levels to cases, controls and patients."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +12,8 @@ from pysepsis.cohort import Cohort
 from pysepsis.errors import InputError, listing
 
 Levels = str | int | float | bool | Sequence[str | int | float | bool]
+_PATIENT = r"subject|participant|donor|individual"
+_PATIENT_ID = rf"(patient|person|pat|{_PATIENT})[ _.-]?(id|identifier|no|number|code)|mrn"
 
 
 def level_key(value: Any) -> str:
@@ -131,12 +134,25 @@ def cases_and_controls(
     return kept, truths
 
 
-def patient_ids(samples: pd.DataFrame, patient: str | None = None, *, where: str) -> pd.Series:
-    """Each sample's patient id, from the named column or else one called `patient`; NaN where unknown."""
+def _patient_column(samples: pd.DataFrame, patient: str | None, where: str) -> pd.Series | None:
+    """The named column, or else one under a usual name for patient ids: to miss it would be a leak."""
     if patient is not None:
-        column = get_column(samples, patient, where=where, argument="patient")
-    else:
-        column = find_column(samples, "patient")
+        return get_column(samples, patient, where=where, argument="patient")
+    if (column := find_column(samples, "patient")) is not None:
+        return column
+    for pattern, could_be_labels in ((_PATIENT_ID, False), (_PATIENT, True)):
+        for i in (i for i, name in enumerate(samples) if re.fullmatch(pattern, level_key(name))):
+            # GEO's "subject" is as often "healthy control" as an id.
+            levels = samples.iloc[:, i].dropna().astype("str").drop_duplicates()
+            numbered = len(levels) > 2 and levels.str.contains(r"\d").mean() > 0.5
+            if not could_be_labels or numbered or len(levels) > 10:
+                return samples.iloc[:, i]
+    return None
+
+
+def patient_ids(samples: pd.DataFrame, patient: str | None = None, *, where: str) -> pd.Series:
+    """Each sample's patient id, under its column's name; NaN where unknown."""
+    column = _patient_column(samples, patient, where)
     if column is None:
         return pd.Series(None, samples.index, dtype="str")
-    return tidy_levels(column).str.casefold()
+    return column.astype("str") if column.dtype.kind in "iu" else tidy_levels(column).str.casefold()

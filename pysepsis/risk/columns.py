@@ -18,7 +18,6 @@ from pysepsis.outcome import (
     find_column,
     get_column,
     level_key,
-    patient_ids,
     tidy_levels,
 )
 from pysepsis.result import Result
@@ -29,7 +28,6 @@ YES, NO = {"1", "yes", "y"}, {"0", "no", "n"}
 _LIMIT = re.compile(r"(?:[<>≤≥]=?|less than|greater than)?\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)")
 # Three digits after a comma might be thousands, unless a zero comes first.
 _DECIMAL_COMMA = re.compile(r"(?<![\d,.])(0|\d+(?!,\d{3}\b)),(\d+)$")
-_PATIENT = r"(patient|subject|person|participant|pat)_?(id|no|number)|subject|mrn"
 _TABLES_OF_A_FOLDER = ("features.csv", "labels.csv")
 
 
@@ -59,17 +57,6 @@ def named_column(table: pd.DataFrame, name: str, where: str, argument: str) -> p
     """As `input_column`, where `argument` has named it."""
     found = input_column(table, name)
     return get_column(table, name, where=where, argument=argument) if found is None else found
-
-
-def patient_column(table: pd.DataFrame, patient: str | None, where: str) -> pd.Series:
-    """Each row's patient. An id under another usual name counts too, since to miss it would be a leak."""
-    if patient is None:
-        usual = [name for name in table.columns if re.fullmatch(_PATIENT, name_key(name))]
-        patient = "patient" if find_column(table, "patient") is not None else next(iter(usual), None)
-    # Whole numbers have but one spelling.
-    if patient is not None and (ids := find_column(table, patient)) is not None and ids.dtype.kind in "iu":
-        return ids
-    return patient_ids(table, patient, where=where)
 
 
 def numbers_in(column: pd.Series) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pysepsis.errors import InputError, listing
-from pysepsis.outcome import Levels, as_levels, get_column, level_key, tidy_levels
+from pysepsis.outcome import Levels, as_levels, get_column, level_key, patient_ids, tidy_levels
 from pysepsis.risk.columns import (
     TableLike,
     first_reason,
@@ -19,7 +19,6 @@ from pysepsis.risk.columns import (
     no_result_reasons,
     numbers_in,
     outcome_values,
-    patient_column,
 )
 from pysepsis.risk.mapping import load_mapping
 from pysepsis.stats.baseline_table import levels_of
@@ -70,7 +69,7 @@ def derivation_of(
             f"{MOST_INPUTS}. Give one row for each encounter, not for each hour."
         )
     columns = {str(c.name): c for c in (named_column(table, n, name, "features") for n in wanted)}
-    ids = patient_column(table, patient, name)
+    ids = patient_ids(table, patient, where=name)
     barred = {level_key(outcome), level_key(ids.name or "patient")}
     if leaks := [column for column in columns if level_key(column) in barred]:
         raise InputError(f"{listing(leaks)} is the outcome or the patient id. Take it out of `features`.")

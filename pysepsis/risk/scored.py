@@ -10,7 +10,7 @@ import pandas as pd
 
 from pysepsis.errors import InputError, check_choice
 from pysepsis.io.models import ModelLike, as_model
-from pysepsis.outcome import Levels, get_column
+from pysepsis.outcome import Levels, get_column, patient_ids
 from pysepsis.risk.bands import QUANTILES, assign_bands, check_cuts
 from pysepsis.risk.columns import (
     as_numbers,
@@ -18,7 +18,6 @@ from pysepsis.risk.columns import (
     named_column,
     no_result_reasons,
     outcome_values,
-    patient_column,
     stated_reasons,
 )
 from pysepsis.stats.auc import class_sizes
@@ -99,7 +98,7 @@ def scored_rows(
     truth = outcome_values(labels, case, control, where)
     reasons = first_reason(reasons, np.where(np.isnan(truth), "no outcome", ""))
     used = reasons == ""
-    design = Design.of(truth[used] == 1, patient=patient_column(table, patient, where)[used])
+    design = Design.of(truth[used] == 1, patient=patient_ids(table, patient, where=where)[used])
     values = values[used]
     if min(sizes := class_sizes(design.truth, design.patient)) < 2:
         raise InputError(

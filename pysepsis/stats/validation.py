@@ -11,7 +11,7 @@ import pandas as pd
 
 from pysepsis.cohort import Cohort
 from pysepsis.errors import InputError, check_range
-from pysepsis.outcome import patient_ids
+from pysepsis.outcome import level_key, patient_ids
 from pysepsis.parallel import map_tasks, stream_tasks
 
 Output = TypeVar("Output")
@@ -45,7 +45,7 @@ class Design:
 
         Samples are one patient's if they share a patient id, an archive accession or their very values.
         """
-        ids = pd.concat([patient_ids(cohort.samples, patient, where=cohort.name) for cohort in cohorts])
+        ids = pd.concat([_patients(cohort, code, patient) for code, cohort in enumerate(cohorts)])
         names = pd.Series(ids.index, ids.index)
         accessions = names.where(names.str.fullmatch(_ACCESSION))
         codes = np.repeat(np.arange(len(cohorts)), [len(cohort) for cohort in cohorts])
@@ -191,6 +191,14 @@ def permutation_p_value(observed: float, shuffled: Any) -> float:
     """The share of shuffles that do as well as `observed`, which counts as one of them."""
     null = np.asarray(shuffled, dtype=float)
     return float((1 + np.sum(null >= observed - 1e-12)) / (1 + len(null)))
+
+
+def _patients(cohort: Cohort, code: int, patient: str | None) -> pd.Series:
+    """Ids as they compare across cohorts. Each study has its subject 1, unless the user says otherwise."""
+    ids = patient_ids(cohort.samples, patient, where=cohort.name)
+    if patient is not None or level_key(ids.name) == "patient":
+        return ids
+    return ids.mask(ids.str.fullmatch(r"\D*\d{0,3}"), f"{code}: " + ids)
 
 
 def _fingerprints(cohorts: Sequence[Cohort]) -> list[bytes | None]:

@@ -108,3 +108,19 @@ def test_tasks_nest_stream_and_pass_on_their_errors():
     assert next(items) < 20
     with pytest.raises(ZeroDivisionError):
         map_tasks(lambda n: 1 / n, [1, 0])
+
+
+@pytest.mark.parametrize(
+    ("column", "ids", "patients"),
+    [
+        ("Patient ID", [1, 1, 2, 2, 3, 3], 6),
+        ("subject_id", [10001, 10001, 10002, 10002, 10003, 10003], 3),
+        ("Individual", ["P1", "p1", "P2", "P2", "P3", None], 8),
+        ("subject", ["control", "control", "survivor", "survivor", "died", "died"], 12),
+        ("donor", [0, 0, 0, 1, 1, 1], 12),
+    ],
+)
+def test_patient_ids_count_under_their_usual_names(column, ids, patients):
+    values = np.random.default_rng(0).normal(size=(2, 6, 3))
+    cohorts = [Cohort("c", pd.DataFrame(own), pd.DataFrame({column: ids})) for own in values]
+    assert len(set(Design.of_cohorts(cohorts, [np.arange(6) % 2] * 2).patient)) == patients
