@@ -3,19 +3,21 @@
 import numpy as np
 import pandas as pd
 
+from pysepsis import rbridge
 from pysepsis.errors import InputError, check_range
 from pysepsis.normalize.limma import features_by_samples
 
 # Of Chen, Lun and Smyth's filter: the reads of a gene in all samples, and how large groups are relaxed.
 _LEAST_TOTAL, _LARGE_GROUP, _SHARE_OF_THE_REST = 15, 10, 0.7
 # TMM's trims of the log ratios and of the mean logs, at each end.
+_BLOCK = 2**19
 _TRIMS = (0.3, 0.05)
 
 
 def normalize_counts(
     counts: pd.DataFrame, *, min_count: float = 10.0, min_samples: int | None = None, tmm: bool = False
 ) -> pd.DataFrame:
-    """Leave out genes with few reads, and take log2 counts per million as limma's voom does.
+    """Leave out genes with few reads, and take log2 counts per million with limma's voom.
 
     Parameters
     ----------
@@ -40,10 +42,12 @@ def normalize_counts(
     values = count_matrix(counts)
     keep = expressed(values, min_count, min_samples)
     libraries = values.sum(axis=0) * (tmm_factors(values[keep]) if tmm else 1)
-    log_cpm = values.T.compress(keep, axis=1)
-    log_cpm += 0.5
-    log_cpm *= 1e6 / (libraries[:, None] + 1)
-    return pd.DataFrame(np.log2(log_cpm, out=log_cpm), counts.index, counts.columns[keep], copy=False)
+    rbridge.require("limma", "voom")
+    # voom also fits weights, for which it copies what it gets several times.
+    genes, log_cpm = np.flatnonzero(keep), np.empty((len(counts), keep.sum()))
+    for block in np.array_split(np.arange(len(genes)), 1 + len(genes) // max(100, _BLOCK // len(counts))):
+        log_cpm[:, block] = rbridge.call("limma_log_cpm", values[genes[block]], libraries).T
+    return pd.DataFrame(log_cpm, counts.index, counts.columns[keep], copy=False)
 
 
 def count_matrix(counts: pd.DataFrame) -> np.ndarray:

@@ -49,7 +49,7 @@ def normalized(assay: Assay, method: str | None, controls: PathLike | None, name
     elif method == "voom":
         values = normalize_counts(assay.values)
         kept = f"Kept the {values.shape[1]:,} of {assay.values.shape[1]:,} genes that have enough reads"
-        assay = assay.noting(f"{kept}, and took log2 CPM as voom defines it.", values=values, scale="log2")
+        assay = assay.noting(f"{kept}, and took log2 CPM with limma's voom.", values=values, scale="log2")
     elif scale == "log2":
         assay = assay.noting("Normalised the quantiles with limma.", values=normalize_quantiles(assay.values))
     else:
