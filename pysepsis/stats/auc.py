@@ -114,7 +114,7 @@ def class_sizes(truth: ArrayLike, patient: ArrayLike | None = None) -> tuple[int
     if patient is None:
         return (cases := int(np.count_nonzero(is_case))), len(is_case) - cases
     ids = np.asarray(patient)
-    return len(np.unique(ids[is_case])), len(np.unique(ids[~is_case]))
+    return len(pd.unique(ids[is_case])), len(pd.unique(ids[~is_case]))
 
 
 def covariance_root(truth: ArrayLike, influence: np.ndarray, patient: ArrayLike | None = None) -> np.ndarray:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, log_expit
+from scipy.special import expit
 
 _MAX_STEPS = 100
 _MAX_HALVINGS = 30
@@ -42,7 +42,7 @@ def fit_logistic(
         return x.T * (expit(eta) * expit(-eta)) @ x
 
     def log_likelihood(eta: np.ndarray) -> float:
-        return float(y @ log_expit(eta) + (1 - y) @ log_expit(-eta))
+        return float(np.sum(y * eta - np.maximum(eta, 0) - np.log1p(np.exp(-np.abs(eta)))))
 
     def objective(eta: np.ndarray) -> float:
         if not firth:
