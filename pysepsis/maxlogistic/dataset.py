@@ -9,7 +9,7 @@ import pandas as pd
 from pysepsis.cohort import Cohort
 from pysepsis.errors import InputError
 from pysepsis.maxlogistic.model import Factor, MaxLogisticModel, as_logs
-from pysepsis.maxlogistic.scaling import sample_weights, z_scores
+from pysepsis.maxlogistic.scaling import moments, sample_weights
 from pysepsis.maxlogistic.sites import Moments, Shift, Site, geometric_mean
 from pysepsis.maxlogistic.training import Panel
 from pysepsis.outcome import get_column, tidy_levels
@@ -93,7 +93,7 @@ class Dataset:
             gain = float(spread[0] / panel.spread[code, 0]) if len(codes) > 1 else 1.0
             shift = Shift(tuple((centre - gain * panel.centre[code]).tolist()), gain)
             sites.append(Site.of(self.names[code], logs, shift))
-            moved.append(_moments(shift.apply(logs.to_numpy()), self.design.subset(self.rows(code))))
+            moved.append(_anchors(shift.apply(logs.to_numpy()), self.design.subset(self.rows(code))))
         population, controls = (
             Moments(tuple(group[:, 0].mean(axis=0).tolist()), tuple(geometric_mean(group[:, 1], 0).tolist()))
             for group in np.swapaxes(moved, 0, 1)
@@ -112,10 +112,12 @@ class Dataset:
         )
 
 
-def _moments(logs: np.ndarray, design: Design) -> np.ndarray:
+def _anchors(logs: np.ndarray, design: Design) -> np.ndarray:
     """Centres and spreads of one cohort: with its classes balanced, and of its controls."""
     weight, values = sample_weights(design), logs.T
     groups = np.arange(len(weight)), np.flatnonzero(~design.truth)
-    both, controls = (z_scores(values, rows, weight[rows], np.array([0, len(rows)]))[:, 0] for rows in groups)
+    both, controls = (
+        np.vstack(moments(values, rows, weight[rows], np.array([0, len(rows)]))) for rows in groups
+    )
     # A linear gene can be zero in every control, or in every sample, and then has no logarithm.
     return np.nan_to_num([both, np.where(np.isnan(controls[0]), both, controls)])

@@ -32,6 +32,8 @@ from pysepsis.stats.validation import Design
 
 _MOST_PERMUTATIONS = 100_000
 _MOST_MISSING = 0.2
+# A search this small is mostly Python, for which threads would only queue.
+_BRIEF_SEARCH = 10_000
 
 
 def discover_panel(
@@ -147,7 +149,8 @@ def discover_panel(
         limits, selection, selection != "paper", pooled, single or by_cohort, model_scale == "log2"
     )
     study = Study(data.values, design, recipe, "cohort" if by_cohort else fold_count(design, folds))
-    with workers(jobs, scheduler):
+    brief = data.values.size * limits.max_genes * limits.beam < _BRIEF_SEARCH
+    with workers(1 if brief and jobs is None else jobs, scheduler):
         nested = study.nest(seed, label="Searching for genes")
         parts = _describe(data, study, nested, prevalence, seed)
         chance = chance_of(study, nested.score, permutations, seed)

@@ -1,11 +1,25 @@
 """The genes that follow each row of residuals most closely."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from pysepsis.maxlogistic.coefficients import fast_kernel, inner_kernel
 from pysepsis.maxlogistic.moves import Problem
 
-_LANES = 80
+
+class Ranking(NamedTuple):
+    """`top` has a row of genes, strongest first, for each row of residuals. The rest is working space."""
+
+    top: np.ndarray
+    lanes: np.ndarray
+    size: np.ndarray
+    peaks: np.ndarray
+
+    @classmethod
+    def of(cls, rows: int, count: int) -> "Ranking":
+        size, peaks = np.empty(count, np.float32), np.empty(max(128, 2 * count), np.float32)
+        return cls(np.full((rows, count), 0), np.empty(count, np.int64), size, peaks)
 
 
 def shortlist(problem: Problem, pull: np.ndarray, count: int) -> np.ndarray:
@@ -17,21 +31,18 @@ def shortlist(problem: Problem, pull: np.ndarray, count: int) -> np.ndarray:
         gradient = pull @ genes.T
     else:
         gradient = sum((pull[:, block] @ genes[:, block].T) ** 2 for block in map(slice, bounds, bounds[1:]))
-    return strongest(gradient, len(genes), count)
-
-
-def strongest(gradient: np.ndarray, genes: int, count: int) -> np.ndarray:
-    """The `count` columns, among the first `genes`, with the largest magnitudes in each row."""
-    top, peaks = np.empty((len(gradient) + 1, count), np.int64), np.empty(_LANES + 3 * count, np.float32)
-    _rank(gradient, genes, top, top[-1], peaks[:count], peaks[count:])
-    return top[:-1]
+    ranking = Ranking.of(len(pull), count)
+    rank(gradient, len(genes), ranking, 0)
+    return ranking.top
 
 
 @fast_kernel
-def _rank(
-    gradient: np.ndarray, genes: int, top: np.ndarray, lanes: np.ndarray, size: np.ndarray, peaks: np.ndarray
-) -> None:
-    """Deal the columns into lanes. Peaks are quick to find, and only the highest lanes need ranking."""
+def rank(gradient: np.ndarray, genes: int, ranking: Ranking, first: int) -> None:
+    """List, from row `first` of `top` on, the largest magnitudes in each row's first `genes` columns.
+
+    The columns are dealt into lanes. Peaks are quick to find, and only the highest lanes need ranking.
+    """
+    top, lanes, size, peaks = ranking
     count = len(size)
     for r in range(len(gradient)):
         for k in range(len(peaks)):
@@ -43,7 +54,7 @@ def _rank(
         for k in range(len(peaks)):
             if k < count or peaks[k] > size[-1]:
                 _insert(size, lanes, min(k, count - 1), peaks[k], k)
-        floor, found, own = size[-1], 0, top[r]
+        floor, found, own = size[-1], 0, top[first + r]
         for lane in lanes:
             for gene in range(lane, genes, len(peaks)):
                 value = abs(gradient[r, gene])
@@ -54,8 +65,8 @@ def _rank(
 
 @inner_kernel
 def _insert(values: np.ndarray, names: np.ndarray, place: int, value: float, name: int) -> None:
-    """Write over `place`, and move up until the values descend."""
-    while place and values[place - 1] < value:
+    """Write over `place`, and move up until the values descend and, among equals, the names rise."""
+    while place and (values[place - 1] < value or (values[place - 1] == value and names[place - 1] > name)):
         values[place], names[place] = values[place - 1], names[place - 1]
         place -= 1
     values[place], names[place] = value, name

@@ -1,5 +1,7 @@
 """How much each sample counts, and the units in which cohorts are compared."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from pysepsis.maxlogistic.coefficients import fast_kernel
@@ -9,7 +11,7 @@ from pysepsis.stats.validation import Design
 # A gene's standardised effect differs between cohorts with about this variance, which bounds what
 # one cohort can tell about the next, however large it is.
 _HETEROGENEITY = 0.1
-# Up to this many genes are all standardised at once. Of more, as many evenly spaced ones are.
+# Up to this many genes are all standardised at once. Of more, as many evenly spaced ones set the gains.
 FEW_GENES = 256
 
 
@@ -36,81 +38,92 @@ def temper(weight: np.ndarray, cohort: np.ndarray) -> tuple[np.ndarray, float]:
     return tempered * weight.sum() / tempered.sum(), tempered.sum()
 
 
-class Scaled:
+class Scaled(NamedTuple):
     """Z-scores of the genes × samples `values` at `rows`, found for each gene when it is first asked for.
 
-    Row k of `z`, and column k of `centre` and `spread`, are those of ``genes[k]``. The last row is ones.
+    Row k of `z`, and column k of `centre` and `spread`, are those of ``genes[k]``; `place` is the way back.
+    The last row is ones, and the last place counts the rows that are filled. The others take no memory.
 
     A gene's spread differs between cohorts only by one `gain` for each platform. A gene that a platform
     barely detects then stays quiet there, where its own SD would blow its noise up. A cohort without samples
-    gets the gain 1.
+    gets the gain 1. With no gains, each cohort keeps its own SDs.
     """
 
-    def __init__(self, values: np.ndarray, rows: np.ndarray, weight: np.ndarray, bounds: np.ndarray) -> None:
-        self.values, self.rows, self.weight, self.bounds = values, rows, weight, bounds
-        count, blocks = len(values), len(bounds) - 1
-        # The rows that are never written take no memory.
-        self.z, self.genes = np.empty((count + 1, len(rows)), np.float32), np.empty(count + 1, int)
-        self.z[-1], self.genes[-1] = 1, count
-        self.centre, self.spread = np.empty((2, blocks, count))
-        self._place, self._filled = np.full(count, -1), 0
-        self.present, self.gain = bounds[1:] > bounds[:-1], np.ones(blocks)
-        self._add(np.arange(0, count, -(-count // FEW_GENES)))
+    values: np.ndarray
+    rows: np.ndarray
+    weight: np.ndarray
+    bounds: np.ndarray
+    gain: np.ndarray
+    z: np.ndarray
+    centre: np.ndarray
+    spread: np.ndarray
+    genes: np.ndarray
+    place: np.ndarray
+
+    @classmethod
+    def of(
+        cls, values: np.ndarray, rows: np.ndarray, weight: np.ndarray, bounds: np.ndarray, gains: bool = True
+    ) -> "Scaled":
+        count, blocks, gain = len(values), len(bounds) - 1, np.empty(0)
+        if gains and blocks > 1:
+            present, gain = bounds[1:] > bounds[:-1], np.ones(blocks)
+            spread = moments(values[:: -(-count // FEW_GENES)], rows, weight, bounds)[1][present]
+            gain[present] = geometric_mean(spread / geometric_mean(spread, axis=0), axis=1)
+        z, genes = np.empty((count + 1, len(rows)), np.float32), np.empty(count + 1, np.int64)
+        (centre, spread), place = np.empty((2, blocks, count)), np.full(count + 1, -1)
+        z[-1], genes[-1], place[-1] = 1, count, 0
+        scaled = cls(read_only(values), rows, weight, bounds, gain, z, centre, spread, genes, place)
+        if count <= FEW_GENES or not gains:
+            scaled.places(np.arange(count))
+        return scaled
 
     def places(self, genes: np.ndarray) -> np.ndarray:
         """The rows of `z` that hold these genes."""
-        if len(new := genes[self._place[genes] < 0]):
-            self._add(np.array(sorted(set(new.tolist()))))
-        return self._place[genes]
-
-    def _add(self, genes: np.ndarray) -> None:
-        """The first genes set the gains."""
-        own = slice(self._filled, self._filled + len(genes))
-        z = self.z[own]
-        self.centre[:, own], spread = z_scores(self.values[genes], self.rows, self.weight, self.bounds, z)
-        if len(spread) > 1:
-            common = geometric_mean(spread[self.present], axis=0)
-            if not self._filled:
-                self.gain[self.present] = geometric_mean(spread[self.present] / common, axis=1)
-            common = np.outer(self.gain, common)
-            z *= np.repeat((spread / common).astype(np.float32).T, np.diff(self.bounds), axis=1)
-            spread = common
-        self.spread[:, own], self.genes[own], self._filled = spread, genes, own.stop
-        self._place[genes] = np.arange(own.start, own.stop)
+        places = genes.copy()
+        _admit(self, places.ravel())
+        return places
 
 
-def z_scores(
-    values: np.ndarray, rows: np.ndarray, weight: np.ndarray, bounds: np.ndarray, z: np.ndarray | None = None
-) -> np.ndarray:
-    """Each block's centres and spreads of the genes × samples `values` at `rows`; the z-scores go in `z`.
+def moments(
+    values: np.ndarray, rows: np.ndarray, weight: np.ndarray, bounds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each block's centres and SDs of the genes × samples `values` at `rows`."""
+    scaled = Scaled.of(values, rows, weight, bounds, gains=False)
+    return scaled.centre, scaled.spread
 
-    A missing value becomes 0, and a gene that is constant in a block gets the spread 1 there.
-    """
-    moments = np.empty((2, len(bounds) - 1, len(values)))
-    z = np.empty((len(values), len(rows)), np.float32) if z is None else z
-    _standardise(values.take(rows, axis=1), weight, bounds, z, moments)
-    return moments
+
+def read_only(values: np.ndarray) -> np.ndarray:
+    """A cohort's own values are, and a kernel would be compiled again for an array of another kind."""
+    view = np.ascontiguousarray(values).view()
+    view.flags.writeable = False
+    return view
 
 
 @fast_kernel
-def _standardise(
-    values: np.ndarray, weight: np.ndarray, bounds: np.ndarray, z: np.ndarray, moments: np.ndarray
-) -> None:
-    for gene in range(len(values)):
-        for b in range(len(bounds) - 1):
-            own, w = values[gene, bounds[b] : bounds[b + 1]], weight[bounds[b] : bounds[b + 1]]
-            total, mean, variance = 0.0, 0.0, 0.0
-            for i in range(len(own)):
-                known = own[i] == own[i]
-                total += w[i] if known else 0.0
-                mean += w[i] * own[i] if known else 0.0
-            mean /= total
-            for i in range(len(own)):
-                own[i] = own[i] - mean if own[i] == own[i] else 0.0
-                variance += w[i] * own[i] * own[i]
-            deviation = np.sqrt(variance / total)
-            varies = deviation > 1e-12 * abs(mean)
-            moments[0, b, gene], moments[1, b, gene] = mean, deviation if varies else 1.0
-            scaled, inverse = z[gene, bounds[b] : bounds[b + 1]], 1 / deviation if varies else 0.0
-            for i in range(len(own)):
-                scaled[i] = own[i] * inverse
+def _admit(scaled: Scaled, wanted: np.ndarray) -> None:
+    """Turn genes into their places. A missing value becomes 0, and a constant gene gets the SD 1."""
+    values, rows, weight, bounds, gain, z, centre, spread, genes, place = scaled
+    for w in range(len(wanted)):
+        gene, k = wanted[w], place[-1]
+        if place[gene] < 0:
+            own, logs, present = values[gene], 0.0, 0
+            place[gene], genes[k], place[-1] = k, gene, k + 1
+            for b in range(len(centre)):
+                total, mean, variance = 0.0, 0.0, 0.0
+                for i in range(bounds[b], bounds[b + 1]):
+                    value = own[rows[i]]
+                    total += weight[i] if value == value else 0.0
+                    mean += weight[i] * value if value == value else 0.0
+                mean /= total
+                for i in range(bounds[b], bounds[b + 1]):
+                    value = own[rows[i]] - mean
+                    variance += weight[i] * value * value if value == value else 0.0
+                deviation = np.sqrt(variance / total)
+                centre[b, k], spread[b, k] = mean, deviation if deviation > 1e-12 * abs(mean) else 1.0
+                logs, present = logs + np.log(spread[b, k]), present + (bounds[b] < bounds[b + 1])
+            for b in range(len(centre)):
+                spread[b, k] = gain[b] * np.exp(logs / present) if len(gain) else spread[b, k]
+                for i in range(bounds[b], bounds[b + 1]):
+                    value = own[rows[i]] - centre[b, k]
+                    z[k, i] = value / spread[b, k] if abs(value) > 1e-12 * abs(centre[b, k]) else 0.0
+        wanted[w] = place[gene]

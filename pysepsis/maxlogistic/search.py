@@ -1,7 +1,7 @@
 """Search a genome for the best factors of each size.
 
 A floating beam search keeps the few best models for each number of genes and of factors. Every
-model that enters a beam is expanded once: one matrix product finds the genes that follow its
+model that enters a beam is expanded once: one product with all genes finds those that follow its
 residuals, score tests rank them, and the best additions, removals and transfers are fitted. A
 removal can improve a smaller size, which is then grown again, so that early choices are undone.
 """

@@ -13,10 +13,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from pysepsis.maxlogistic.coefficients import fast_kernel
+from pysepsis.maxlogistic.coefficients import fast_kernel, kernel_part
 from pysepsis.maxlogistic.moves import Problem
-from pysepsis.maxlogistic.ranking import strongest
-from pysepsis.maxlogistic.scaling import FEW_GENES, Scaled
+from pysepsis.maxlogistic.ranking import Ranking, rank
+from pysepsis.maxlogistic.scaling import FEW_GENES, Scaled, read_only
 from pysepsis.maxlogistic.sites import geometric_mean
 
 # The sums for this many genes and rows of residuals fit in the processor's registers.
@@ -25,6 +25,7 @@ _ROWS_A_PASS = 8 * _ROWS
 _LEVELS = 127
 # A residual must fit in 16 bits, and its products with a gene's codes must add up within 32.
 _LARGEST, _LARGEST_SUM = 2**15 - 1, 2**30 // _LEVELS
+_READ_DATA_SOON = 0, 2, 1
 
 
 class Sketch(NamedTuple):
@@ -40,9 +41,8 @@ def sketch_of(values: np.ndarray, cohort: np.ndarray) -> Sketch | None:
         return None
     bounds, tiles = cohort.searchsorted(np.arange(cohort.max() + 2)), -(-len(values) // _TILE)
     codes = np.zeros((tiles, len(cohort), _TILE), np.int8)
-    step = np.zeros((len(bounds) - 1, tiles * _TILE), np.float32)
-    # A cohort's own values are read-only, and each kind of array would be compiled for by itself.
-    _encode(np.broadcast_to(values, values.shape), bounds, codes, step)
+    step = np.zeros((len(bounds) - 1, tiles * _TILE))
+    _encode(read_only(values), bounds, codes, step)
     return Sketch(codes, step)
 
 
@@ -51,30 +51,44 @@ class Screen:
 
     def __init__(self, sketch: Sketch, scaled: Scaled) -> None:
         self._codes, self._scaled = sketch.codes, scaled
-        spread = np.zeros_like(sketch.step)
-        _variances(
-            sketch.codes, scaled.rows, scaled.weight, scaled.bounds, spread, np.empty((2, _TILE), np.float32)
-        )
-        varies = spread > 0
-        spread = np.where(varies, np.sqrt(np.abs(spread)) * sketch.step, 1)
+        variance, sums = np.empty_like(sketch.step), np.empty((2, _TILE), np.float32)
+        _variances(sketch.codes, scaled.rows, scaled.weight, scaled.bounds, variance, sums)
+        varies = variance > 0
+        spread = np.where(varies, np.sqrt(np.abs(variance)) * sketch.step, 1)
         if len(spread) > 1:
-            spread = np.outer(scaled.gain, geometric_mean(spread[scaled.present], axis=0))
+            spread = np.outer(scaled.gain, geometric_mean(spread[np.diff(scaled.bounds) > 0], axis=0))
         self._scale = (varies * sketch.step / spread).astype(np.float32)
-        self._gradient = np.empty((_ROWS_A_PASS, spread.shape[1]), np.float32)
+        self._room = (
+            np.empty(len(scaled.rows)),
+            np.zeros((len(spread), _ROWS_A_PASS, len(scaled.rows) + 1), np.int16),
+            np.empty((_ROWS, _TILE), np.int32),
+            np.empty((_ROWS_A_PASS, spread.shape[1]), np.float32),
+        )
 
     def shortlist(self, problem: Problem, pull: np.ndarray, count: int) -> np.ndarray:
         """For each row of residuals, the places in `Scaled.z` of the genes that follow it most closely."""
-        scaled, separate = self._scaled, len(problem.bounds) > 2
-        found = np.empty((len(pull), count), np.int64)
-        sums = np.empty((_ROWS, _TILE), np.int32)
-        for start in range(0, len(pull), _ROWS_A_PASS):
-            rows = pull[start : start + _ROWS_A_PASS].copy()
-            coarse = np.zeros((len(self._scale), len(rows) + _ROWS, len(scaled.rows) + 1), np.int16)
-            gradient = self._gradient[: len(rows)]
-            _coarsen(rows, scaled.weight, scaled.bounds, coarse)
-            _multiply(self._codes, scaled.rows, scaled.bounds, self._scale, coarse, separate, gradient, sums)
-            found[start : start + _ROWS_A_PASS] = strongest(gradient, len(scaled.values), count)
-        return scaled.places(found)
+        ranking = Ranking.of(len(pull), count)
+        _shortlist(self._codes, self._scale, self._scaled, pull, len(problem.bounds) > 2, self._room, ranking)
+        return self._scaled.places(ranking.top)
+
+
+@fast_kernel
+def _shortlist(
+    codes: np.ndarray,
+    scale: np.ndarray,
+    scaled: Scaled,
+    pull: np.ndarray,
+    separate: bool,
+    room: tuple[np.ndarray, ...],
+    ranking: Ranking,
+) -> None:
+    centred, coarse, sums, gradient = room
+    for start in range(0, len(pull), _ROWS_A_PASS):
+        count = min(len(pull) - start, _ROWS_A_PASS)
+        for r in range(count):
+            _coarsen(pull[start + r], scaled.weight, scaled.bounds, centred, coarse[:, r])
+        _multiply(codes, scaled.rows, scaled.bounds, scale, coarse, separate, gradient[:count], sums)
+        rank(gradient[:count], len(scaled.values), ranking, start)
 
 
 @fast_kernel
@@ -122,25 +136,26 @@ def _variances(
                 variance[b, tile * _TILE + k] = sums[1, k] - sums[0, k] * sums[0, k]
 
 
-@fast_kernel
-def _coarsen(pull: np.ndarray, weight: np.ndarray, bounds: np.ndarray, coarse: np.ndarray) -> None:
+@kernel_part
+def _coarsen(
+    pull: np.ndarray, weight: np.ndarray, bounds: np.ndarray, centred: np.ndarray, coarse: np.ndarray
+) -> None:
     """Residuals as integers, by cohort. Centring them there does the work of centring every gene."""
-    for r in range(len(pull)):
-        centred, unit, sizes = pull[r], 1e-300, 0.0
-        for b in range(len(coarse)):
-            excess, total = 0.0, 0.0
-            for i in range(bounds[b], bounds[b + 1]):
-                excess, total = excess + centred[i], total + weight[i]
-            for i in range(bounds[b], bounds[b + 1]):
-                centred[i] -= weight[i] * excess / total
-                sizes += abs(centred[i])
-                unit = max(unit, abs(centred[i]) / _LARGEST, sizes / _LARGEST_SUM)
-        for b in range(len(coarse)):
-            for i in range(bounds[b], bounds[b + 1]):
-                coarse[b, r, i - bounds[b]] = np.rint(centred[i] / unit)
+    unit, sizes = 1e-300, 0.0
+    for b in range(len(coarse)):
+        excess, total = 0.0, 0.0
+        for i in range(bounds[b], bounds[b + 1]):
+            excess, total = excess + pull[i], total + weight[i]
+        for i in range(bounds[b], bounds[b + 1]):
+            centred[i] = pull[i] - weight[i] * excess / total
+            sizes += abs(centred[i])
+            unit = max(unit, abs(centred[i]) / _LARGEST, sizes / _LARGEST_SUM)
+    for b in range(len(coarse)):
+        for i in range(bounds[b], bounds[b + 1]):
+            coarse[b, i - bounds[b]] = np.rint(centred[i] / unit)
 
 
-@fast_kernel
+@kernel_part
 def _multiply(
     codes: np.ndarray,
     rows: np.ndarray,
@@ -199,14 +214,13 @@ def _products(_: Any, tile: Any, rows: Any, coarse: Any, sums: Any) -> tuple[Any
             for sample in (i, code.select(code.icmp_signed("<", after, count), after, i)):
                 row = code.mul(code.load(place(rows, sample, number)), number(_TILE))
                 pair.append(code.load(place(tile, row, vector(_TILE, 8)), align=1))
-                code.call(
-                    prefetch, [code.gep(tile.data, [code.add(row, tile.nitems)]), *map(word, (0, 2, 1))]
-                )
+                # The next tile is on its way from memory while this one is multiplied.
+                ahead = code.gep(tile.data, [code.add(row, tile.nitems)])
+                code.call(prefetch, [ahead, *map(word, _READ_DATA_SOON)])
             genes = pick(pair[0], pair[1], [k // 2 + k % 2 * _TILE for k in range(2 * _TILE)])
             for r, total in enumerate(totals):
-                two = code.load(
-                    place(coarse, code.add(code.mul(width, number(r)), i), vector(1, 32)), align=1
-                )
+                offset = code.add(code.mul(width, number(r)), i)
+                two = code.load(place(coarse, offset, vector(1, 32)), align=1)
                 pull = code.bitcast(pick(two, two, [0] * _TILE), vector(2 * _TILE, 16))
                 terms = code.mul(*(code.sext(side, vector(2 * _TILE, 32)) for side in (genes, pull)))
                 both = code.add(*(pick(terms, terms, range(k, 2 * _TILE, 2)) for k in (0, 1)))

@@ -91,7 +91,7 @@ class Training:
         self.values, self.rows, self.design, self.recipe = values, rows, design, recipe
         weight = sample_weights(design, recipe.balanced)
         bounds = design.cohort.searchsorted(np.arange(cohorts + 1))
-        self._scaled = Scaled(values, rows, weight, bounds)
+        self._scaled = Scaled.of(values, rows, weight, bounds)
         self._screen = sketch and Screen(sketch, self._scaled)
         self._forced = self._scaled.places(np.array(recipe.limits.forced, int))
         tempered, self.worth = temper(weight, design.cohort)

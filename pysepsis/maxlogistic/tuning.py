@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import expit, stdtrit
 
 from pysepsis.maxlogistic.recipe import Recipe
-from pysepsis.maxlogistic.scaling import sample_weights, temper, z_scores
+from pysepsis.maxlogistic.scaling import moments, sample_weights, temper
 from pysepsis.maxlogistic.sketch import Sketch, sketch_of
 from pysepsis.maxlogistic.training import Cell, Panel, Training
 from pysepsis.parallel import map_tasks
@@ -118,7 +118,7 @@ class Study:
             weight = np.ones(len(test))
             if labelled:
                 weight = sample_weights(self.design.subset(test), self.recipe.balanced)
-            centre, spread = z_scores(self.values[genes], test, weight, bounds)
+            centre, spread = moments(self.values[genes], test, weight, bounds)
             places = [genes.searchsorted(panel.genes) for panel in panels]
             panels = [p.moved(centre[:, k], spread[:, k]) for p, k in zip(panels, places, strict=True)]
         scores = {

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from maxlogistic_cohorts import subtyped
 
 from pysepsis.maxlogistic.moves import Problem
-from pysepsis.maxlogistic.ranking import strongest
+from pysepsis.maxlogistic.ranking import Ranking, rank
 from pysepsis.maxlogistic.recipe import Recipe
 from pysepsis.maxlogistic.scaling import Scaled
 from pysepsis.maxlogistic.search import Limits
@@ -19,7 +19,7 @@ from pysepsis.stats.validation import Design
 def shortlists(values, cohort, rows, weight, pull, separate=False):
     """The sketch's 24 genes for each row of `pull`, and every gene's exact strength."""
     bounds = cohort[rows].searchsorted(np.arange(cohort.max() + 2))
-    scaled = Scaled(values, rows, weight, bounds)
+    scaled = Scaled.of(values, rows, weight, bounds)
     problem = Problem(scaled.z, None, weight, bounds if separate else bounds[[0, -1]], 0.0)
     places = Screen(sketch_of(values, cohort), scaled).shortlist(problem, pull.astype(np.float32), 24)
     z = scaled.z[scaled.places(np.arange(len(values)))]
@@ -30,7 +30,9 @@ def shortlists(values, cohort, rows, weight, pull, separate=False):
 @given(st.integers(0, 10_000), st.integers(1, 130), st.integers(0, 600), st.sampled_from([3, 10**6]))
 def test_the_strongest_columns_are_those_of_a_sort(seed, count, more, levels):
     gradient = np.random.default_rng(seed).integers(-levels, levels, (3, count + more + 5)).astype(np.float32)
-    top, sizes = strongest(gradient, count + more, count), np.abs(gradient[:, : count + more])
+    ranking = Ranking.of(3, count)
+    rank(gradient, count + more, ranking, 0)
+    top, sizes = ranking.top, np.abs(gradient[:, : count + more])
     assert (np.take_along_axis(sizes, top, axis=1) == -np.sort(-sizes)[:, :count]).all()
     assert all(len(set(row)) == count for row in top)
 
@@ -73,6 +75,13 @@ def test_a_gene_that_matters_only_beside_another_is_found_in_a_genome(seed):
     design = Design.of(truth)
     study = Study(values, design, Recipe(Limits(6, 3, 6)), 5)
     assert study.tune(seed).genes.tolist() == [11, 4321]
+
+
+def test_every_fold_takes_the_same_one_of_two_genes_that_share_a_probe():
+    values, truth = np.random.default_rng(0).standard_normal((1000, 60)), np.arange(60) < 30
+    values[3] = values[700] = values[3] + 2 * truth
+    nested = Study(values, Design.of(truth), Recipe(Limits(1, 1, 1), "fixed"), 10).nest(0)
+    assert len({fold.panel.genes.item() for fold in nested.folds}) == 1
 
 
 def test_the_labels_of_a_fold_do_not_reach_its_scores_through_the_sketch():
