@@ -12,7 +12,7 @@ import resource
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from unittest.mock import patch
 
@@ -72,6 +72,7 @@ def planted_endotypes(repeats: int = 5) -> None:
 
 
 def short_cuts(times: int = 4) -> None:
+    rands = defaultdict(list)
     for effect, factor in ((1.0, 0.1), (0.6, 0.05), (0.3, 0.05), (1.0, 0.25)):
         cohorts, roles = (
             planted([times * size for size in DISCOVERY], 1000, effect=effect, factor=factor),
@@ -92,8 +93,11 @@ def short_cuts(times: int = 4) -> None:
                 f"in full {adjusted_rand_score(truth, full[3]):.3f}"
             )
             for name, other in (("short cut", short), ("another seed", again)):
-                by_k = " ".join(f"{adjusted_rand_score(full[k], other[k]):.2f}" for k in full)
-                print(f"  full search against {name}, K = 2 to 8: {by_k}", flush=True)
+                rands[algorithm, name] += [adjusted_rand_score(full[k], other[k]) for k in full]
+    for (algorithm, name), found in rands.items():
+        print(
+            f"{algorithm}, full search against {name}: median {np.median(found):.2f}, least {min(found):.2f}"
+        )
 
 
 def null(repeats: int = 20) -> None:

@@ -23,7 +23,7 @@ from pysepsis.outcome import (
 from pysepsis.stats.validation import Design
 
 FEWEST_PATIENTS, MOST_CLASSES = 5, 20
-# Each thread holds a training fold, at about ten bytes for each of the cohort's values.
+# Each thread holds a training fold, at about 15 bytes for each of the cohort's values.
 MOST_VALUES = 300_000_000
 # A column of numbers with no more values than this holds the codes of strata.
 _MOST_CODES = 5

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from planted_endotypes import planted
+from scipy.stats import hypergeom
 from sklearn.metrics import adjusted_rand_score
 
 from pysepsis import InputError, load_model, save_cohort, save_result
@@ -13,6 +14,7 @@ from pysepsis.endotypes.communal import OptimalityMap, choose, optimality
 from pysepsis.endotypes.discovery import discover_endotypes
 from pysepsis.endotypes.evidence import _Cloud, null_test, weigh
 from pysepsis.endotypes.pooling import Pool, rank_genes
+from pysepsis.endotypes.replication import _tails
 from pysepsis.genes.ontology import gene_ontology
 from pysepsis.stats.validation import Design
 
@@ -126,6 +128,12 @@ def test_the_null_keeps_mean_and_covariance_and_its_test_holds_its_level():
     p_values = np.array([null_test(x, cohort, [2], 19, seed)["p_value"][2] for seed, x in enumerate(clouds)])
     assert 0.4 < p_values.mean() < 0.65
     assert (p_values <= 0.05).sum() <= 5
+
+
+def test_hypergeometric_tails_equal_scipys():
+    sizes = np.array([0, 1, 12, 45, 50])
+    expected = hypergeom.sf(np.arange(52) - 1, 50, sizes[:, None], 20)
+    np.testing.assert_allclose(_tails(50, sizes, 20, 50), expected, atol=1e-12)
 
 
 def test_shuffled_clusters_are_classified_at_chance():
