@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammaln
 
 from pysepsis.endotypes.effects import cluster_effects
 from pysepsis.errors import InputError
+from pysepsis.genes.enrichment import hypergeometric_tails
 from pysepsis.genes.list_enrichment import enrich_lists
 from pysepsis.genes.ontology import GeneSets
 from pysepsis.parallel import map_tasks
@@ -180,27 +180,12 @@ def _recurrence(
             if not terms.shape[0] or not listed.any():
                 continue
             among, sizes = terms[:, used], terms @ universe
-            needed = (_tails(universe.sum(), sizes, listed.sum(), sizes.max()) >= _RECURS).sum(axis=1)
+            needed = (hypergeometric_tails(universe.sum(), sizes, listed.sum(), sizes.max()) >= _RECURS).sum(
+                axis=1
+            )
             recurs = among @ listed >= needed
-            chance = _tails(len(used), among.sum(axis=1), listed.sum(), sizes.max())[
+            chance = hypergeometric_tails(len(used), among.sum(axis=1), listed.sum(), sizes.max())[
                 range(len(sizes)), needed
             ]
             rows.append((group.name, group.role, name, len(recurs), recurs.mean(), chance.mean()))
     return pd.DataFrame(rows, columns=["cohort", "role", "endotype", "terms", "recurring", "by_chance"])
-
-
-def _tails(total: int, sizes: np.ndarray, drawn: int, most: int) -> np.ndarray:
-    """For terms of those sizes, up to `most`: the hypergeometric chance of at least 0, 1, … `most` + 1 hits.
-
-    SciPy finds a quantile one term at a time, which took seconds here.
-    """
-    logs, hits = gammaln(np.arange(total + 1) + 1), np.arange(most + 2)
-
-    def ways(n: np.ndarray | int, k: np.ndarray | int) -> np.ndarray:
-        fits = np.clip(k, 0, n)
-        return np.where(fits == k, logs[n] - logs[fits] - logs[n - fits], -np.inf)
-
-    chances = np.exp(
-        ways(sizes[:, None], hits) + ways(total - sizes[:, None], drawn - hits) - ways(total, drawn)
-    )
-    return chances[:, ::-1].cumsum(axis=1)[:, ::-1]

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from scipy.special import gammaln
 
 from pysepsis.errors import InputError, listing
 from pysepsis.genes.ontology import GeneSets
@@ -20,8 +21,6 @@ def over_representation(
     The universe is the `measured` genes that are in any set. A set is tested, and counts towards the
     false discovery rate, if it has `min_size` to `max_size` of them, whether or not it has a hit.
     """
-    from scipy.stats import hypergeom
-
     universe = pd.Index(measured).unique()
     found = match_genes(genes, universe)
     if unmeasured := [gene for gene in genes if gene not in found]:
@@ -35,9 +34,10 @@ def over_representation(
     tested = np.flatnonzero((sizes >= max(min_size, 1)) & (sizes <= max_size))
     overlap, sizes = members[tested][:, np.flatnonzero(chosen)], sizes[tested]
     hits, names = overlap.sum(axis=1), universe[chosen].to_numpy()[overlap.indices]
-    # Thousands of sets share a few hundred pairs of counts.
-    counts, which = np.unique([hits, sizes], axis=1, return_inverse=True)
-    p_values = hypergeom.sf(counts[0] - 1, annotated.sum(), counts[1], chosen.sum())[which]
+    # Thousands of sets share a few hundred sizes.
+    distinct, which = np.unique(sizes, return_inverse=True)
+    most = min(sizes.max(initial=0), chosen.sum())
+    p_values = hypergeometric_tails(annotated.sum(), distinct, chosen.sum(), most)[which, hits]
     expected = sizes * chosen.sum() / annotated.sum()
     table = pd.DataFrame(
         {
@@ -52,3 +52,22 @@ def over_representation(
         }
     )
     return table.sort_values("p_value", kind="stable")
+
+
+def hypergeometric_tails(total: int, sizes: np.ndarray, drawn: int, most: int) -> np.ndarray:
+    """For terms of those sizes, up to `most`: the hypergeometric chance of at least 0, 1, … `most` + 1 hits.
+
+    SciPy's works one term at a time, and takes longer to import than this to run.
+    """
+    logs, hits = gammaln(np.arange(total + 1) + 1), np.arange(most + 2)
+
+    def ways(n: np.ndarray | int, k: np.ndarray | int) -> np.ndarray:
+        fits = np.clip(k, 0, n)
+        return np.where(fits == k, logs[n] - logs[fits] - logs[n - fits], -np.inf)
+
+    chances = np.exp(
+        ways(sizes[:, None], hits) + ways(total - sizes[:, None], drawn - hits) - ways(total, drawn)
+    )
+    tails = chances[:, ::-1].cumsum(axis=1)[:, ::-1]
+    # Dividing by the whole makes a certainty exactly 1.
+    return tails / tails[:, :1]

@@ -14,7 +14,7 @@ from pysepsis.endotypes.communal import OptimalityMap, choose, optimality
 from pysepsis.endotypes.discovery import discover_endotypes
 from pysepsis.endotypes.evidence import _Cloud, null_test, weigh
 from pysepsis.endotypes.pooling import Pool, rank_genes
-from pysepsis.endotypes.replication import _tails
+from pysepsis.genes.enrichment import hypergeometric_tails
 from pysepsis.genes.ontology import gene_ontology
 from pysepsis.stats.validation import Design
 
@@ -133,7 +133,7 @@ def test_the_null_keeps_mean_and_covariance_and_its_test_holds_its_level():
 def test_hypergeometric_tails_equal_scipys():
     sizes = np.array([0, 1, 12, 45, 50])
     expected = hypergeom.sf(np.arange(52) - 1, 50, sizes[:, None], 20)
-    np.testing.assert_allclose(_tails(50, sizes, 20, 50), expected, atol=1e-12)
+    np.testing.assert_allclose(hypergeometric_tails(50, sizes, 20, 50), expected, atol=1e-12)
 
 
 def test_shuffled_clusters_are_classified_at_chance():
