@@ -11,11 +11,10 @@ import numpy as np
 from pysepsis.kernel import kernel
 
 # Fast arithmetic lets sums vectorise. NaN and infinity keep their meaning.
-_ARITHMETIC = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp"}}
-# These kernels cannot allocate, and so count no references, which took a third of their time.
-fast_kernel = kernel(**_ARITHMETIC, _nrt=False, no_cfunc_wrapper=True)
+_OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp"}, "no_cfunc_wrapper": True}
+fast_kernel = kernel(**_OPTIONS)
 # For kernels alone to call. Without an entry from Python, it compiles in half the time.
-inner_kernel = kernel(**_ARITHMETIC, _nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+inner_kernel = kernel(**_OPTIONS, no_cpython_wrapper=True)
 # A part of one kernel. Every other callee is compiled by itself, and again in each kernel above it.
 kernel_part = kernel(inline="always")
 

@@ -12,7 +12,7 @@ from pysepsis.stats.validation import Design
 # one cohort can tell about the next, however large it is.
 _HETEROGENEITY = 0.1
 # Up to this many genes are all standardised at once. Of more, as many evenly spaced ones set the gains.
-FEW_GENES = 256
+FEW_GENES = 512
 
 
 def sample_weights(design: Design, balanced: bool = True) -> np.ndarray:

@@ -5,27 +5,21 @@ knows no labels, so they all share one. It only makes shortlists: the genes on t
 their exact values.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from pysepsis.maxlogistic.coefficients import fast_kernel, kernel_part
+from pysepsis.maxlogistic.coefficients import fast_kernel, inner_kernel, kernel_part
 from pysepsis.maxlogistic.moves import Problem
 from pysepsis.maxlogistic.ranking import Ranking, rank
 from pysepsis.maxlogistic.scaling import FEW_GENES, Scaled, read_only
 from pysepsis.maxlogistic.sites import geometric_mean
 
-# The sums for this many genes and rows of residuals fit in the processor's registers.
-_TILE, _ROWS = 64, 4
-_ROWS_A_PASS = 8 * _ROWS
+# The sums for a tile of genes and four rows of residuals stay in the processor's nearest cache.
+# A little over a power of two, its rows do not compete for the same few places there.
+_TILE = 2048 + 64
+_ROWS_A_PASS = 32
 _LEVELS = 127
-# A residual must fit in 16 bits, and its products with a gene's codes must add up within 32.
-_LARGEST, _LARGEST_SUM = 2**15 - 1, 2**30 // _LEVELS
-_READ_DATA_SOON = 0, 2, 1
 
 
 class Sketch(NamedTuple):
@@ -51,7 +45,7 @@ class Screen:
 
     def __init__(self, sketch: Sketch, scaled: Scaled) -> None:
         self._codes, self._scaled = sketch.codes, scaled
-        variance, sums = np.empty_like(sketch.step), np.empty((2, _TILE), np.float32)
+        variance, sums = np.empty_like(sketch.step), _aligned(2 * _TILE).reshape(2, -1)
         _variances(sketch.codes, scaled.rows, scaled.weight, scaled.bounds, variance, sums)
         varies = variance > 0
         spread = np.where(varies, np.sqrt(np.abs(variance)) * sketch.step, 1)
@@ -59,9 +53,8 @@ class Screen:
             spread = np.outer(scaled.gain, geometric_mean(spread[np.diff(scaled.bounds) > 0], axis=0))
         self._scale = (varies * sketch.step / spread).astype(np.float32)
         self._room = (
-            np.empty(len(scaled.rows)),
-            np.zeros((len(spread), _ROWS_A_PASS, len(scaled.rows) + 1), np.int16),
-            np.empty((_ROWS, _TILE), np.int32),
+            np.zeros((len(spread), _ROWS_A_PASS, len(scaled.rows) + 3), np.float32),
+            _aligned(4 * _TILE),
             np.empty((_ROWS_A_PASS, spread.shape[1]), np.float32),
         )
 
@@ -70,6 +63,12 @@ class Screen:
         ranking = Ranking.of(len(pull), count)
         _shortlist(self._codes, self._scale, self._scaled, pull, len(problem.bounds) > 2, self._room, ranking)
         return self._scaled.places(ranking.top)
+
+
+def _aligned(size: int) -> np.ndarray:
+    """Room that starts on a cache line, which makes the products a fifth quicker."""
+    room = np.empty(size + 16, np.float32)
+    return room[-room.ctypes.data % 64 // 4 :][:size]
 
 
 @fast_kernel
@@ -82,12 +81,11 @@ def _shortlist(
     room: tuple[np.ndarray, ...],
     ranking: Ranking,
 ) -> None:
-    centred, coarse, sums, gradient = room
+    centred, sums, gradient = room
     for start in range(0, len(pull), _ROWS_A_PASS):
         count = min(len(pull) - start, _ROWS_A_PASS)
-        for r in range(count):
-            _coarsen(pull[start + r], scaled.weight, scaled.bounds, centred, coarse[:, r])
-        _multiply(codes, scaled.rows, scaled.bounds, scale, coarse, separate, gradient[:count], sums)
+        _centre(pull[start : start + count], scaled.weight, scaled.bounds, centred)
+        _multiply(codes, scaled.rows, scaled.bounds, scale, centred, separate, gradient[:count], sums)
         rank(gradient[:count], len(scaled.values), ranking, start)
 
 
@@ -137,22 +135,15 @@ def _variances(
 
 
 @kernel_part
-def _coarsen(
-    pull: np.ndarray, weight: np.ndarray, bounds: np.ndarray, centred: np.ndarray, coarse: np.ndarray
-) -> None:
-    """Residuals as integers, by cohort. Centring them there does the work of centring every gene."""
-    unit, sizes = 1e-300, 0.0
-    for b in range(len(coarse)):
-        excess, total = 0.0, 0.0
-        for i in range(bounds[b], bounds[b + 1]):
-            excess, total = excess + pull[i], total + weight[i]
-        for i in range(bounds[b], bounds[b + 1]):
-            centred[i] = pull[i] - weight[i] * excess / total
-            sizes += abs(centred[i])
-            unit = max(unit, abs(centred[i]) / _LARGEST, sizes / _LARGEST_SUM)
-    for b in range(len(coarse)):
-        for i in range(bounds[b], bounds[b + 1]):
-            coarse[b, i - bounds[b]] = np.rint(centred[i] / unit)
+def _centre(pull: np.ndarray, weight: np.ndarray, bounds: np.ndarray, centred: np.ndarray) -> None:
+    """Residuals by cohort. Centring them there does the work of centring every gene."""
+    for b in range(len(centred)):
+        for r in range(len(pull)):
+            excess, total = 0.0, 0.0
+            for i in range(bounds[b], bounds[b + 1]):
+                excess, total = excess + pull[r, i], total + weight[i]
+            for i in range(bounds[b], bounds[b + 1]):
+                centred[b, r, i - bounds[b]] = pull[r, i] - weight[i] * excess / total
 
 
 @kernel_part
@@ -161,7 +152,7 @@ def _multiply(
     rows: np.ndarray,
     bounds: np.ndarray,
     scale: np.ndarray,
-    coarse: np.ndarray,
+    centred: np.ndarray,
     separate: bool,
     gradient: np.ndarray,
     sums: np.ndarray,
@@ -170,62 +161,41 @@ def _multiply(
     for tile in range(len(codes)):
         for b in range(len(scale)):
             own, factor = rows[bounds[b] : bounds[b + 1]], scale[b, tile * _TILE :]
-            for first in range(0, len(gradient), _ROWS):
-                _products(codes[tile], own, coarse[b, first:], sums)  # type: ignore[call-arg]
-                for r in range(min(_ROWS, len(gradient) - first)):
-                    out = gradient[first + r, tile * _TILE :]
+            for first in range(0, len(gradient), 4):
+                _products(codes[tile], own, centred[b, first:], sums)
+                for r in range(min(4, len(gradient) - first)):
+                    out, row = gradient[first + r, tile * _TILE :], sums[r * _TILE :]
                     for k in range(_TILE):
-                        product = np.float32(sums[r, k]) * factor[k]
-                        out[k] = (product * product if separate else product) + (
-                            out[k] if b else np.float32(0)
-                        )
+                        product, earlier = row[k] * factor[k], out[k] if b else np.float32(0)
+                        out[k] = earlier + (product * product if separate else product)
 
 
-@intrinsic
-def _products(_: Any, tile: Any, rows: Any, coarse: Any, sums: Any) -> tuple[Any, Any]:
-    """``sums[:] = coarse[:_ROWS, :len(rows)] @ tile[rows]``, where a column of zeros follows in `coarse`.
+@kernel_part
+def _products(tile: np.ndarray, rows: np.ndarray, pull: np.ndarray, sums: np.ndarray) -> None:
+    """``pull[:4, :len(rows)] @ tile[rows]``, flat. Columns of zeros follow in `pull`.
 
-    It takes two samples at a time, in the form for which processors have one instruction. numba's own loops
-    never reach that instruction, and take twice as long.
+    Four samples meet four rows at a time, so that each code and each sum is loaded once for four products.
     """
+    last = len(rows) - 1
+    for k in range(4 * _TILE):
+        sums[k] = 0
+    for i in range(0, len(rows), 4):
+        a, b, c, d = rows[i], rows[min(i + 1, last)], rows[min(i + 2, last)], rows[min(i + 3, last)]
+        first, second = _four(pull[0], i), _four(pull[1], i)
+        third, fourth = _four(pull[2], i), _four(pull[3], i)
+        for k in range(_TILE):
+            x = np.float32(tile[a, k]), np.float32(tile[b, k]), np.float32(tile[c, k]), np.float32(tile[d, k])
+            sums[k] += _dot(x, first)
+            sums[k + _TILE] += _dot(x, second)
+            sums[k + 2 * _TILE] += _dot(x, third)
+            sums[k + 3 * _TILE] += _dot(x, fourth)
 
-    def build(context: Any, code: ir.IRBuilder, signature: Any, arguments: Any) -> None:
-        def vector(length: int, bits: int) -> ir.VectorType:
-            return ir.VectorType(ir.IntType(bits), length)
 
-        def place(array: Any, offset: Any, kind: ir.Type) -> Any:
-            return code.bitcast(code.gep(array.data, [offset]), kind.as_pointer())
+@inner_kernel
+def _four(values: np.ndarray, i: int) -> tuple[float, ...]:
+    return values[i], values[i + 1], values[i + 2], values[i + 3]
 
-        def pick(first: Any, second: Any, lanes: Any) -> Any:
-            return code.shuffle_vector(first, second, vector(len(lanes), 32)(list(lanes)))
 
-        tile, rows, coarse, sums = (
-            context.make_array(kind)(context, code, value)
-            for kind, value in zip(signature.args, arguments, strict=True)
-        )
-        count, width, number = rows.nitems, code.extract_value(coarse.shape, 1), rows.nitems.type
-        word = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [tile.data.type, word, word, word])
-        prefetch = cgutils.get_or_insert_function(code.module, kind, "llvm.prefetch")
-        totals = [cgutils.alloca_once_value(code, vector(_TILE, 32)(None)) for _ in range(_ROWS)]
-        with cgutils.for_range_slice(code, number(0), count, number(2)) as (i, _):
-            after = code.add(i, number(1))
-            pair = []
-            for sample in (i, code.select(code.icmp_signed("<", after, count), after, i)):
-                row = code.mul(code.load(place(rows, sample, number)), number(_TILE))
-                pair.append(code.load(place(tile, row, vector(_TILE, 8)), align=1))
-                # The next tile is on its way from memory while this one is multiplied.
-                ahead = code.gep(tile.data, [code.add(row, tile.nitems)])
-                code.call(prefetch, [ahead, *map(word, _READ_DATA_SOON)])
-            genes = pick(pair[0], pair[1], [k // 2 + k % 2 * _TILE for k in range(2 * _TILE)])
-            for r, total in enumerate(totals):
-                offset = code.add(code.mul(width, number(r)), i)
-                two = code.load(place(coarse, offset, vector(1, 32)), align=1)
-                pull = code.bitcast(pick(two, two, [0] * _TILE), vector(2 * _TILE, 16))
-                terms = code.mul(*(code.sext(side, vector(2 * _TILE, 32)) for side in (genes, pull)))
-                both = code.add(*(pick(terms, terms, range(k, 2 * _TILE, 2)) for k in (0, 1)))
-                code.store(code.add(code.load(total), both), total)
-        for r, total in enumerate(totals):
-            code.store(code.load(total), place(sums, number(r * _TILE), vector(_TILE, 32)), align=1)
-
-    return types.void(tile, rows, coarse, sums), build
+@inner_kernel
+def _dot(x: tuple[float, ...], y: tuple[float, ...]) -> float:
+    return x[0] * y[0] + x[1] * y[1] + x[2] * y[2] + x[3] * y[3]

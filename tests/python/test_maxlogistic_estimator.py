@@ -133,7 +133,7 @@ def test_no_factor_exceeds_its_limit_even_with_included_genes():
     assert np.count_nonzero(model.coef_, axis=1).max() == 2
 
 
-@pytest.mark.parametrize("genes", [40, 400])
+@pytest.mark.parametrize("genes", [40, 600])
 def test_predictions_ignore_the_units_of_the_genes_and_constant_ones(genes):
     values, truth = subtyped(7, 150, genes)
     stretched = np.column_stack([(1e8 + values) * np.geomspace(1e-60, 1e60, genes), np.full(150, 0.1)])

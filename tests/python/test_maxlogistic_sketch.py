@@ -41,8 +41,8 @@ def test_the_strongest_columns_are_those_of_a_sort(seed, count, more, levels):
 @given(st.integers(0, 10_000), st.lists(st.integers(21, 60), min_size=1, max_size=3), st.booleans())
 def test_a_sketch_lists_the_genes_that_exact_values_would(seed, sizes, separate):
     rng, cohort = np.random.default_rng(seed), np.repeat(range(len(sizes)), sizes)
-    units = rng.lognormal(0, 1, (700, len(sizes)))[:, cohort]
-    values = 1e4 * cohort + units * rng.standard_t(4, (700, len(cohort)))
+    units = rng.lognormal(0, 1, (2500, len(sizes)))[:, cohort]
+    values = 1e4 * cohort + units * rng.standard_t(4, (2500, len(cohort)))
     rows = np.flatnonzero((rng.random(len(cohort)) < 0.8) & ((cohort != 1) | (seed % 2 == 0)))
     pull = rng.normal(1, 1, (1 + seed % 40, len(rows))) * rng.lognormal(0, 5)
     genes, exact = shortlists(values, cohort, rows, rng.uniform(0.3, 3, len(rows)), pull, separate)
@@ -50,17 +50,9 @@ def test_a_sketch_lists_the_genes_that_exact_values_would(seed, sizes, separate)
     assert all(best in row for best, row in zip(exact.argmax(axis=1), genes, strict=True))
 
 
-def test_the_sums_of_many_samples_do_not_overflow():
-    signs = np.resize([1.0, -1.0], 5000)
-    values = np.random.default_rng(0).standard_normal((300, 5000))
-    values[17] = signs
-    genes, _ = shortlists(values, np.zeros(5000, int), np.arange(5000), np.ones(5000), signs[None])
-    assert genes[0, 0] == 17
-
-
 def test_gaps_hide_no_gene_and_one_that_is_constant_in_training_is_not_listed():
     rng = np.random.default_rng(0)
-    values, pull = rng.standard_normal((300, 60)), rng.standard_normal((1, 50))
+    values, pull = rng.standard_normal((600, 60)), rng.standard_normal((1, 50))
     values[5, :50], values[5, ::7], values[:5, :50], values[6] = 9 + pull, np.nan, 7.3, np.nan
     genes, _ = shortlists(values, np.zeros(60, int), np.arange(50), rng.uniform(0.3, 3, 50), pull)
     assert genes[0, 0] == 5
