@@ -282,7 +282,7 @@ validate_model <- function(
 }
 
 validate_risk_score <- function(
-    table, model = NULL, score = NULL, outcome = NULL, case = NULL, control = NULL, scale = NULL,
+    table, model = NULL, score = NULL, outcome = NULL, case = NULL, control = NULL, score_type = NULL,
     cutoffs = NULL, site = NULL, subgroups = c(), comparators = c(), secondary = c(),
     length_of_stay = NULL, died = NULL, time_to_event = NULL, baseline = NULL, patient = NULL,
     level = 0.95) {

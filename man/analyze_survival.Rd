@@ -32,7 +32,7 @@ analyze_survival(
 \item{strata}{A column, such as the site, within whose levels the tests and models compare.}
 \item{horizon}{Censor everyone at this time, as for 28-day survival.}
 \item{level}{The confidence level.}
-\item{patient}{The column of patient ids, if it is not called patient. A patient may have only one row.}
+\item{patient}{The column of patient ids, if it has no usual name. A patient may have only one row.}
 \item{complete_cases}{Leave out patients with a missing value, where otherwise that is an error.}
 \item{allow_missing}{Score a signature or a model without the genes that the cohort lacks.}
 }

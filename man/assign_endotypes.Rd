@@ -22,7 +22,7 @@ assign_endotypes(
 \item{case}{The level or levels of the patients. By default, every sample that is not a control.}
 \item{control}{The level or levels of the controls, who get no endotype. Levels such as "healthy" and "control" need not be named.}
 \item{outcome}{The column of those levels. Without one, every sample is a patient.}
-\item{patient}{The column of patient ids, if it is not called patient. Every sample gets an endotype, but the clinical tables take each patient's first.}
+\item{patient}{The column of patient ids, if it has no usual name. Every sample gets an endotype, but the clinical tables take each patient's first.}
 \item{allow_missing}{Go on without genes that the cohort lacks, if each score keeps half of its own.}
 \item{arithmetic}{Take arithmetic means in place of the published geometric ones, which negative log2 values do not have. Counts and delta Ct values always get them.}
 \item{clinical}{The sample columns to tabulate by endotype. By default, all.}

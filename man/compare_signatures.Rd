@@ -35,7 +35,7 @@ compare_signatures(
 \item{engine}{"pROC" or "native"; they agree to 1e-10. By default pROC, unless R is absent or there are over 2,000 tests.}
 \item{adjust}{The adjustment of p-values: "holm", "bh", "bonferroni" or "none".}
 \item{margin}{Also test that the first of each pair is no worse than the second by this much AUC.}
-\item{patient}{The column of patient ids, if it is not called \code{patient}. Where patients repeat, variances are clustered.}
+\item{patient}{The column of patient ids, if it has no usual name. Where patients repeat, variances are clustered.}
 \item{cohort_column}{A column that divides one table into cohorts.}
 \item{between}{A column of groups, or "cohort": compare one score between them, unpaired.}
 \item{covariates}{Columns such as age and sex. The AUCs become covariate-adjusted: each case is ranked against what controls with its covariates would score.}

@@ -19,7 +19,7 @@ differential_expression(
 \item{control}{The level or levels of the controls, if more than one other remains.}
 \item{outcome}{The column of the labels.}
 \item{covariates}{Columns to adjust for. One of numbers enters as a slope, and one of text as a factor.}
-\item{patient}{The column of patient ids, if it is not called patient. A patient's samples in one class are pooled, and patients in both classes are compared with themselves.}
+\item{patient}{The column of patient ids, if it has no usual name. A patient's samples in one class are pooled, and patients in both classes are compared with themselves.}
 \item{fdr}{The false discovery rate at which a gene is called changed.}
 \item{min_log2_change}{The smallest log2 fold change that is called.}
 \item{trend}{Let the prior variance depend on a gene's mean, as suits log-CPM or log-TPM values.}

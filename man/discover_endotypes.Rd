@@ -26,7 +26,7 @@ discover_endotypes(
 \item{outcome}{The column of those levels. A cohort without it is all patients.}
 \item{validation}{Further cohorts to keep out of discovery, whether or not they have controls.}
 \item{correction}{"coconut"; "center", which needs no controls and removes each cohort's mean, real differences in case mix included; or "none", for cohorts that already share a scale.}
-\item{patient}{The column of patient ids, if it is not called patient. Each patient's first sample is used, and one who is in discovery is left out of validation.}
+\item{patient}{The column of patient ids, if it has no usual name. Each patient's first sample is used, and one who is in discovery is left out of validation.}
 \item{k}{Fix the number of clusters. They are then followed up whatever the evidence for them.}
 \item{n_genes}{Fix the number of genes that are clustered.}
 \item{max_k}{The map runs from 2 to this many clusters.}

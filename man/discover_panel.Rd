@@ -22,7 +22,7 @@ discover_panel(
 \item{case}{The level or levels that are cases.}
 \item{control}{The level or levels that are controls. Needed when more than one other level remains.}
 \item{outcome}{The column of the labels.}
-\item{patient}{The column of patient ids, if it is not called \code{patient}.}
+\item{patient}{The column of patient ids, if it has no usual name.}
 \item{max_genes}{The most genes in the panel, up to 30.}
 \item{max_factors}{The most competing factors, up to 6.}
 \item{max_factor_genes}{The most genes in one factor.}

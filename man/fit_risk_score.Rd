@@ -25,7 +25,7 @@ fit_risk_score(
 \item{case}{The level or levels that are cases. It may be left out when the outcome is 1 or 0, yes or no, or true or false.}
 \item{control}{The level or levels that are controls. Needed when more than one other level remains.}
 \item{required}{Inputs without which a patient gets no result. By default, those of the paper's required inputs that every derivation row has.}
-\item{patient}{The column of patient ids, if it is not called patient. A patient's rows stay together in folds and in each tree's sample.}
+\item{patient}{The column of patient ids, if it has no usual name, such as patient or subject_id. A patient's rows, and copies of a row, stay together in folds and in each tree's sample.}
 \item{trees}{The size of the forest. Each forest that is grown for tuning has a fifth as many, and at least 25.}
 \item{rules}{The split rules to try: "entropy", "extra" (extremely randomised trees) and "gini".}
 \item{imputations}{The ways to fill missing inputs to try: "bagged" (trees, as in the paper) and "median". A median lets the forest see that a test was not ordered, which can itself predict.}

@@ -20,7 +20,7 @@ meta_analyze(
 \item{case}{The level or levels of the cases.}
 \item{control}{The level or levels of the controls, if more than one other remains.}
 \item{outcome}{The column of the labels.}
-\item{patient}{The column of patient ids, if it is not called \code{patient}. A patient's samples are averaged.}
+\item{patient}{The column of patient ids, if it has no usual name. A patient's samples are averaged.}
 \item{genes}{The genes to analyse; by default, all.}
 \item{method}{"dl" (DerSimonian-Laird), "reml" (with the wider Hartung-Knapp interval) or "fixed".}
 \item{fdr}{The false discovery rate.}

@@ -21,7 +21,7 @@ read_cohort(
 \item{samples}{A sample sheet: a table, an SDRF file, or a GEO series. Any column may hold the ids or file names.}
 \item{select}{Conditions that each sample must meet, such as "tissue=whole blood", "day=0|1", "title!=*repeat*" or "age>=18". Samples are selected before they are normalised.}
 \item{group}{The column that becomes \code{group}, or rules such as "sepsis:diagnosis=*shock*|sepsis".}
-\item{patient}{The column of patient ids, if it is not called patient.}
+\item{patient}{The column that becomes \code{patient}.}
 \item{platform}{Which platform of a GEO series that has several.}
 \item{annotation}{The genes of the probes: a GPL accession or file, or a table of probes and symbols. "ensembl" or "entrez" says that the features are such ids. An accession fetches its own.}
 \item{probes}{How a gene's probes become one value: "mean", "median", or "highest" (the probe with the highest mean). "keep" leaves them as probes.}

@@ -19,7 +19,7 @@ refit_model(
 \item{cohorts}{Labelled cohorts that measure the new set of genes.}
 \item{replacements}{For each gene that leaves, the gene that takes its place in the factors, or NULL.}
 \item{case, control, outcome}{The levels and their column. By default, those of the model.}
-\item{patient}{The column of patient ids, if it is not called \code{patient}.}
+\item{patient}{The column of patient ids, if it has no usual name.}
 \item{seed}{Seeds the folds of the calibration.}
 }
 \value{On log2 values, with coefficients that the cohorts share.}

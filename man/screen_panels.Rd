@@ -21,7 +21,7 @@ screen_panels(
 \item{case}{The level or levels of the cases.}
 \item{control}{The level or levels of the controls, if more than one other remains.}
 \item{outcome}{The column of the labels.}
-\item{patient}{The column of patient ids, if it is not called \code{patient}. Variances allow for repeated samples.}
+\item{patient}{The column of patient ids, if it has no usual name. Variances allow for repeated samples.}
 \item{formula}{"metascore", "unweighted" or "sum", as in \code{Signature}.}
 \item{arithmetic}{Use arithmetic means, which ΔCt and centred values need.}
 \item{allow_missing}{Score a panel without the genes that a cohort lacks. They are listed in \code{attrs["missing_genes"]}.}

@@ -22,7 +22,7 @@ search_panels(
 \item{case}{The level or levels of the cases.}
 \item{control}{The level or levels of the controls, if more than one other remains.}
 \item{outcome}{The column of the labels.}
-\item{patient}{The column of patient ids, if it is not called \code{patient}.}
+\item{patient}{The column of patient ids, if it has no usual name.}
 \item{validation}{Cohorts on which to test the panel. The search sees only which genes they measure.}
 \item{method}{"forward", "backward" or "exhaustive".}
 \item{max_genes}{The largest panel. By default 3 for the exhaustive search, and no limit for the others.}

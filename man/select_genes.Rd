@@ -45,7 +45,7 @@ select_genes(
 \item{gene_sets}{GMT files of further sets to test, such as Reactome's.}
 \item{network}{An edge file, or "string", for the genes' protein network: see \code{analyze_network}.}
 \item{min_score}{The least confidence of an edge of that network.}
-\item{patient}{The column of patient ids, if it is not called patient.}
+\item{patient}{The column of patient ids, if it has no usual name.}
 \item{seed}{The same seed gives the same numbers.}
 \item{jobs}{Threads to use. By default, every core.}
 \item{scheduler}{The address of a Dask scheduler to send the folds to.}

@@ -25,7 +25,7 @@ substitute_genes(
 \item{case}{The level or levels of the cases.}
 \item{control}{The level or levels of the controls, if more than one other remains.}
 \item{outcome}{The column of the labels.}
-\item{patient}{The column of patient ids, if it is not called \code{patient}.}
+\item{patient}{The column of patient ids, if it has no usual name.}
 \item{validation}{Cohorts on which to test the panels. Selection sees only which genes they measure.}
 \item{exclude}{Genes whose assays failed. Each is dropped, and replaced by each of its substitutes or, if it has none, by correlated genes of its direction.}
 \item{pool}{Genes with their directions: a mapping, a table or file, a meta-analysis, or a signature such as "stanford82". By default, the strongest genes of a meta-analysis of the discovery cohorts.}

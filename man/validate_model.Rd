@@ -21,7 +21,7 @@ validate_model(
 \item{case}{The level or levels that are cases.}
 \item{control}{The level or levels that are controls. Needed when more than one other level remains.}
 \item{outcome}{The column of the labels.}
-\item{patient}{The column of patient ids, if it is not called \code{patient}.}
+\item{patient}{The column of patient ids, if it has no usual name.}
 \item{reference}{Other samples from the cohort's site, best of all controls, which put its values on the model's scale. Without one, values within the model's range are taken as they are, and others are centred on the cohort itself.}
 \item{controls_only}{Say that the reference holds controls alone, where its labels do not.}
 \item{prevalence}{The share of cases where the model will be used, for predictive values and the new models' \code{probability}. By default, that of the cohort.}

@@ -12,7 +12,7 @@ other outcomes by band and a baseline table, and counts the rows without a resul
 \usage{
 validate_risk_score(
     table, model = NULL, score = NULL, outcome = NULL, case = NULL, control = NULL,
-    scale = NULL, cutoffs = NULL, site = NULL, subgroups = c(), comparators = c(),
+    score_type = NULL, cutoffs = NULL, site = NULL, subgroups = c(), comparators = c(),
     secondary = c(), length_of_stay = NULL, died = NULL, time_to_event = NULL,
     baseline = NULL, patient = NULL, level = 0.95)
 }
@@ -23,7 +23,7 @@ validate_risk_score(
 \item{outcome}{The column of outcomes. By default the model's, or "sepsis".}
 \item{case}{The level or levels that are cases. By default the model's; not needed for 1 or 0, or yes or no.}
 \item{control}{The level or levels that are controls. Needed when more than one other level remains.}
-\item{scale}{What a column of scores is: "probability", "percent" or "points". By default a probability if it lies between 0 and 1, and otherwise points, which have no calibration.}
+\item{score_type}{What a column of scores is: "probability", "percent" or "points". By default a probability if it lies between 0 and 1, and otherwise points, which have no calibration.}
 \item{cutoffs}{The scores at which each band above the lowest begins. By default the model's. A column of up to five levels has a band for each, and any other is cut at its own quantiles.}
 \item{site}{The column of sites. Each is measured by itself, and their AUROCs are pooled.}
 \item{subgroups}{Columns whose levels are each measured by themselves. A measurement such as age is split in thirds.}
@@ -33,7 +33,7 @@ validate_risk_score(
 \item{died}{The column, 1 or 0, of deaths in hospital. They then count as stays that never ended.}
 \item{time_to_event}{For Kaplan-Meier curves by band: each event's column (1 or 0), mapped to the column of the time to that event or to the end of follow-up.}
 \item{baseline}{Columns for the baseline table, such as comorbidities. By default the site, the subgroups and the model's inputs.}
-\item{patient}{The column of patient ids, if it is not called patient. Intervals for the AUROC, the bands and calibration allow for repeated patients.}
+\item{patient}{The column of patient ids, if it has no usual name, such as patient or subject_id. Intervals for the AUROC, the bands and calibration allow for repeated patients.}
 \item{level}{The confidence level.}
 }
 \value{With \code{auc}, \code{performance}, \code{bands}, \code{calibration} and the other tables.}

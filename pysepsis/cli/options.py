@@ -75,9 +75,7 @@ control = click.option(
     help="Level of the controls, if several others remain; may repeat.",
 )
 contrast = together(case, control, outcome)
-patient = click.option(
-    "--patient", metavar="COLUMN", help="Column of patient ids, if it is not called patient."
-)
+patient = click.option("--patient", metavar="COLUMN", help="Column of patient ids, if it has no usual name.")
 allow_missing = click.option("--allow-missing", is_flag=True, help="Go on without genes that a cohort lacks.")
 seed = click.option("--seed", type=click.IntRange(0), default=0, help="The same seed gives the same numbers.")
 workers = together(

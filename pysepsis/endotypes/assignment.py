@@ -92,7 +92,7 @@ def assign_endotypes(
     outcome
         The column of those levels. Without one, every sample is a patient.
     patient
-        The column of patient ids, if it is not called patient. Every sample gets an endotype, but the
+        The column of patient ids, if it has no usual name. Every sample gets an endotype, but the
         clinical tables take each patient's first.
     allow_missing
         Go on without genes that the cohort lacks, if each score keeps half of its own.

@@ -76,7 +76,7 @@ def discover_endotypes(
         "coconut"; "center", which needs no controls and removes each cohort's mean, real differences in
         case mix included; or "none", for cohorts that already share a scale.
     patient
-        The column of patient ids, if it is not called patient. Each patient's first sample is used, and
+        The column of patient ids, if it has no usual name. Each patient's first sample is used, and
         one who is in discovery is left out of validation.
     k
         Fix the number of clusters. They are then followed up whatever the evidence for them.

@@ -78,7 +78,7 @@ def discover_panel(
     outcome
         The column of the labels.
     patient
-        The column of patient ids, if it is not called `patient`.
+        The column of patient ids, if it has no usual name.
     max_genes
         The most genes in the panel, up to 30.
     max_factors

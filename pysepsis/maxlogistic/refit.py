@@ -50,7 +50,7 @@ def refit_model(
     case, control, outcome
         The levels and their column. By default, those of the model.
     patient
-        The column of patient ids, if it is not called `patient`.
+        The column of patient ids, if it has no usual name.
     seed
         Seeds the folds of the calibration.
 

@@ -65,7 +65,7 @@ def validate_model(
     outcome
         The column of the labels.
     patient
-        The column of patient ids, if it is not called `patient`.
+        The column of patient ids, if it has no usual name.
     reference
         Other samples from the cohort's site, best of all controls, which put its values on the model's
         scale. Without one, values within the model's range are taken as they are, and others are centred on

@@ -116,7 +116,7 @@ def meta_analyze(
     outcome
         The column of the labels.
     patient
-        The column of patient ids, if it is not called `patient`. A patient's samples are averaged.
+        The column of patient ids, if it has no usual name. A patient's samples are averaged.
     genes
         The genes to analyse; by default, all.
     method

@@ -66,7 +66,7 @@ def screen_panels(
     outcome
         The column of the labels.
     patient
-        The column of patient ids, if it is not called `patient`. Variances allow for repeated samples.
+        The column of patient ids, if it has no usual name. Variances allow for repeated samples.
     formula
         "metascore", "unweighted" or "sum", as in `Signature`.
     arithmetic

@@ -116,7 +116,7 @@ def search_panels(
     outcome
         The column of the labels.
     patient
-        The column of patient ids, if it is not called `patient`.
+        The column of patient ids, if it has no usual name.
     validation
         Cohorts on which to test the panel. The search sees only which genes they measure.
     method

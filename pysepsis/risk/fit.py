@@ -129,7 +129,7 @@ def fit_risk_score(
         Inputs without which a patient gets no result. By default, those of the paper's required inputs
         that every derivation row has.
     patient
-        The column of patient ids, if it is not called patient, patient_id, subject_id or the like. A
+        The column of patient ids, if it has no usual name, such as patient or subject_id. A
         patient's rows, and copies of a row, stay together in folds and in each tree's sample.
     trees
         The size of the forest. Each forest that is grown for tuning has a fifth as many, and at least 25.

@@ -156,7 +156,7 @@ def validate_risk_score(
         Columns for the baseline table, such as comorbidities. By default the site, the subgroups and the
         model's inputs.
     patient
-        The column of patient ids, if it is not called patient, patient_id, subject_id or the like. Intervals
+        The column of patient ids, if it has no usual name, such as patient or subject_id. Intervals
         for the AUROC, the bands and calibration allow for repeated patients.
     level
         The confidence level.

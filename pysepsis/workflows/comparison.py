@@ -107,7 +107,7 @@ def compare_signatures(
     margin
         Also test that the first of each pair is no worse than the second by this much AUC.
     patient
-        The column of patient ids, if it is not called `patient`. Where patients repeat, variances are
+        The column of patient ids, if it has no usual name. Where patients repeat, variances are
         clustered.
     cohort_column
         A column that divides one table into cohorts.

@@ -100,7 +100,7 @@ def differential_expression(
     covariates
         Columns to adjust for. One of numbers enters as a slope, and one of text as a factor.
     patient
-        The column of patient ids, if it is not called patient. A patient's samples in one class are pooled,
+        The column of patient ids, if it has no usual name. A patient's samples in one class are pooled,
         and patients in both classes are compared with themselves.
     fdr
         The false discovery rate at which a gene is called changed.

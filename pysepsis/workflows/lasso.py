@@ -124,7 +124,7 @@ def select_genes(
     min_score
         The least confidence of an edge of that network.
     patient
-        The column of patient ids, if it is not called patient.
+        The column of patient ids, if it has no usual name.
     seed
         The same seed gives the same numbers.
     jobs

@@ -63,7 +63,7 @@ def read_cohort(
     group
         The column that becomes `group`, or rules such as "sepsis:diagnosis=*shock*|sepsis".
     patient
-        The column of patient ids, if it is not called patient.
+        The column that becomes `patient`.
     platform
         Which platform of a GEO series that has several.
     annotation

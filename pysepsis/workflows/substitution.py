@@ -83,7 +83,7 @@ def substitute_genes(
     outcome
         The column of the labels.
     patient
-        The column of patient ids, if it is not called `patient`.
+        The column of patient ids, if it has no usual name.
     validation
         Cohorts on which to test the panels. Selection sees only which genes they measure.
     exclude

@@ -124,7 +124,7 @@ def analyze_survival(
     level
         The confidence level.
     patient
-        The column of patient ids, if it is not called patient. A patient may have only one row.
+        The column of patient ids, if it has no usual name. A patient may have only one row.
     complete_cases
         Leave out patients with a missing value, where otherwise that is an error.
     allow_missing
