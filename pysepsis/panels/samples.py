@@ -130,7 +130,8 @@ class Samples:
 
 def usable_genes(sets: Sequence[Samples], genes: Sequence[str], positive: bool) -> list[str]:
     """Those of the genes that every cohort can score."""
-    return list(compress(genes, np.vstack([each.scorable(genes, positive) for each in sets]).all(axis=0)))
+    scorable = np.vstack([each.scorable(genes, positive) for each in sets])
+    return list(compress(genes, np.logical_and.reduce(scorable)))
 
 
 def _can_score(values: np.ndarray, positive: bool) -> np.ndarray:
