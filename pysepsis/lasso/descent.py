@@ -4,8 +4,7 @@
 is features × outputs, and the weights `w` sum to 1. In every family a sample's Hessian is diag(d) − u uᵀ,
 so one sweep serves them all. `q` holds the weighted residuals, d and u.
 
-The caller brings all working arrays, since numba takes long to compile an allocation. Kernels that call
-each other share a file, since its cache misses changes in any other.
+The caller brings all working arrays, since numba takes long to compile an allocation.
 """
 
 import numpy as np
