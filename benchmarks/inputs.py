@@ -27,12 +27,13 @@ def gene_names(count: int) -> list[str]:
     return list(dict.fromkeys(itertools.chain(POOL.genes, *published, *models, symbols)))[:count]
 
 
-@cache
 def cohort(number: int, samples: int, genes: int, controls: float = 0.5) -> str:
     """A cohort's folder. Cases move the genes of Stanford82, and come in three kinds.
 
     A kind, which the column `pathogen` names, moves 100 genes of its own. Ten hidden factors move all genes.
     """
+    if (folder := FOLDER / f"{samples}-{genes}-{controls}" / f"cohort{number}").exists():
+        return str(folder)
     shared, rng = np.random.default_rng(0), np.random.default_rng([number, samples])
     names, kind = gene_names(genes), np.arange(samples) % 3
     is_case = rng.permutation(samples) >= controls * samples
@@ -50,7 +51,7 @@ def cohort(number: int, samples: int, genes: int, controls: float = 0.5) -> str:
         }
     )
     made = pysepsis.Cohort("made", pd.DataFrame(values, columns=names, copy=False), sheet)
-    return str(pysepsis.save_cohort(made, FOLDER / f"{samples}-{genes}-{controls}" / f"cohort{number}"))
+    return str(pysepsis.save_cohort(made, folder))
 
 
 def cohorts(count: int, samples: int, genes: int, controls: float = 0.5) -> list[str]:

@@ -21,7 +21,9 @@ from pysepsis.io.text import decode, read_chunks
 _BEGIN, _END = b"!series_matrix_table_begin", b"!series_matrix_table_end"
 _LONGEST_HEAD = 2**29
 # Arrow's cost for each column of a block stays small beside that of this many rows.
-_BLOCK_BYTES_PER_SAMPLE = 2**14
+_BLOCK_BYTES_PER_SAMPLE = 2**13
+# Parsing a block takes several times as long as decompressing it.
+_PARSERS = 2
 _LINE = re.compile(r' *"?!(Series|Sample)_(\w+) *"?\t?(.*)', re.S | re.I)
 
 
@@ -130,12 +132,12 @@ def _blocks(chunks: Iterator[bytes], size: int, where: str) -> Iterator[bytes]:
 def _table(
     chunks: Iterator[bytes], header: str, columns: list[str], line: int, where: str
 ) -> tuple[pd.Index, np.ndarray]:
-    """Probe ids, and probes × samples. One block is parsed while the next is decompressed."""
+    """Probe ids, and probes × samples. Blocks are parsed while the next is decompressed."""
     parsed: list[Future[tuple[pa.Array, np.ndarray]]] = []
-    with ThreadPoolExecutor(1) as parser:
+    with ThreadPoolExecutor(_PARSERS) as parser:
         for block in _blocks(chunks, _BLOCK_BYTES_PER_SAMPLE * len(columns), where):
-            if parsed:
-                parsed[-1].result()
+            if len(parsed) >= _PARSERS:
+                parsed[-_PARSERS].result()
             parsed.append(parser.submit(_parse, block, header, len(columns), line, where))
             line += block.count(b"\n")
             check_size(line, len(columns), where)

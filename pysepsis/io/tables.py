@@ -84,6 +84,7 @@ def _read_parquet(path: Path) -> pd.DataFrame:
             frame = file.read().to_pandas(self_destruct=True)
     except (pyarrow.ArrowException, OSError) as error:
         raise InputError(f"{path} is not an intact Parquet file ({error}).") from error
+    pyarrow.default_memory_pool().release_unused()
     if not isinstance(frame.index, pd.RangeIndex):
         frame = frame.reset_index(names=frame.index.name or "", allow_duplicates=True)
     return frame.rename(columns=str)

@@ -1,11 +1,10 @@
 """A file's text, gzipped or not, within the size that we take."""
 
-import gzip
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
+from isal import igzip, isal_zlib
 
 from pysepsis.errors import InputError
 
@@ -30,7 +29,7 @@ def read_chunks(path: Path) -> Iterator[bytes]:
     """A file's contents, decompressed if its name ends in .gz."""
     limit = byte_limit(path)
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+        with (igzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
             while chunk := file.read(_CHUNK):
                 if file.tell() > limit:
                     raise InputError(
@@ -40,7 +39,7 @@ def read_chunks(path: Path) -> Iterator[bytes]:
                 yield chunk
     except EOFError as error:
         raise InputError(f"{path} is cut off: its gzip stream ends early. Download it again.") from error
-    except (gzip.BadGzipFile, zlib.error) as error:
+    except (igzip.BadGzipFile, isal_zlib.error) as error:
         raise InputError(f"{path} is not an intact gzip file ({error}).") from error
 
 
