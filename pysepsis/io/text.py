@@ -39,7 +39,7 @@ def read_chunks(path: Path) -> Iterator[bytes]:
                 yield chunk
     except EOFError as error:
         raise InputError(f"{path} is cut off: its gzip stream ends early. Download it again.") from error
-    except (igzip.BadGzipFile, isal_zlib.error) as error:
+    except (igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
         raise InputError(f"{path} is not an intact gzip file ({error}).") from error
 
 
