@@ -107,15 +107,15 @@ def checksum(data: Cohort | pd.DataFrame | np.ndarray) -> str:
     digest = xxh3_128()
     if isinstance(data, Cohort):
         digest.update("\n".join([data.scale, *data.genes.tolist()]).encode())
-        blocks = np.array_split(data.expression.to_numpy(), 1 + len(data) // 32)
+        # A tile stays in the cache while it is turned, if the matrix lies the other way in memory.
+        for rows in np.array_split(data.expression.to_numpy(), 1 + len(data) // 64):
+            for tile in np.array_split(rows, 1 + len(data.genes) // 512, axis=1):
+                digest.update(np.ascontiguousarray(tile).data)
         data = data.samples
-    else:
-        blocks = []
     if isinstance(data, pd.DataFrame):
         digest.update("\n".join(map(str, data.columns)).encode())
         data = pd.util.hash_pandas_object(data).to_numpy()
-    for rows in (*blocks, data):
-        digest.update(np.ascontiguousarray(rows).data)
+    digest.update(np.ascontiguousarray(data).data)
     return f"xxh128:{digest.hexdigest()}"
 
 

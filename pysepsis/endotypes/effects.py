@@ -13,5 +13,5 @@ def cluster_effects(values: np.ndarray, rows: np.ndarray, labels: np.ndarray, k:
     for first in range(0, values.shape[1], _GENES_AT_ONCE):
         genes = slice(first, first + _GENES_AT_ONCE)
         block = values[rows, genes].T
-        effects[:, genes] = [hedges_g(block, labels == c)[0] for c in range(k)]
+        effects[:, genes] = [hedges_g([block], labels == c)[0] for c in range(k)]
     return np.nan_to_num(effects)

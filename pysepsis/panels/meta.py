@@ -209,7 +209,7 @@ def _unit_effects(samples: Samples, codes: np.ndarray, genes: Sequence[str]) -> 
         keys = 2 * samples.design.patient[rows] + samples.design.truth[rows]
         if len(np.unique(keys)) < len(keys):
             blocks, keys = map(partial(_means_by, keys), blocks), np.unique(keys)
-        effects.append(np.hstack([hedges_g(values, keys % 2 == 1) for values in blocks]))
+        effects.append(hedges_g(blocks, keys % 2 == 1))
         contrasts.append(pd.Series(1 / np.bincount(keys % 2)[keys % 2], keys))
     if len(codes) == 1:
         return effects[0]

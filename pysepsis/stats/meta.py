@@ -1,26 +1,41 @@
 """Effect sizes of many genes in one cohort, and their p-values combined across cohorts."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy.special import chdtrc, gammaln, stdtr
 
-from pysepsis.stats.centring import moments
 
-
-def hedges_g(values: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """For genes × samples: Hedges' g, its variance, and the t-test's p-values for up and for down.
+def hedges_g(blocks: Iterable[np.ndarray], truth: np.ndarray) -> np.ndarray:
+    """For blocks of genes × samples in log2: Hedges' g, its variance, and the t-test's p for up and for down.
 
     They are NaN for a gene that is constant, or has fewer than two values in a class.
     """
+    classes = np.array([truth, ~truth], float)
+    m, n, cases, controls, total = np.hstack([_class_sums(block, classes) for block in blocks])
     with np.errstate(divide="ignore", invalid="ignore"):
-        counts, means, sums = zip(*map(moments, (values.T[truth], values.T[~truth])), strict=True)
-        (m, n), squares = counts, sum(sums)
+        squares = total - cases**2 / m - controls**2 / n
         # Rounding leaves a constant gene a trace of variance.
-        usable = (np.minimum(m, n) > 1) & (squares > 1e-20)
+        usable = (np.minimum(m, n) > 1) & (squares > 1e-12 * total)
         df = np.where(usable, m + n - 2, np.nan)
-        d = (means[0] - means[1]) / np.sqrt(squares / df)
+        d = (cases / m - controls / n) / np.sqrt(squares / df)
         g = d * np.exp(gammaln(df / 2) - gammaln((df - 1) / 2)) / np.sqrt(df / 2)
         tail = stdtr(df, -np.abs(d) / np.sqrt(1 / m + 1 / n))
         return np.array([g, 1 / m + 1 / n + g**2 / (2 * (m + n)), *one_sided(tail, d > 0)])
+
+
+def _class_sums(values: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """For each gene: how many values each class has, their sums, and the sum of all squares."""
+    counts, total = (
+        classes.sum(axis=1, keepdims=True).repeat(len(values), 1),
+        np.einsum("ij,ij->i", values, values),
+    )
+    if np.isnan(total).any():
+        missing = np.isnan(values)
+        return np.vstack(
+            [counts - classes @ missing.T, _class_sums(np.where(missing, 0, values), classes)[2:]]
+        )
+    return np.vstack([counts, classes @ values.T, total])
 
 
 def one_sided(tail: np.ndarray, up: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
