@@ -39,7 +39,7 @@ def parse_table(
     if separator == " ":
         cells = (_cells(line.strip(), " ") for line in contents.split("\n"))
         return parse_table(as_text(cells), where, text=text, unread=unread)
-    if separator != "\t" and '"' in contents:
+    if separator != "\t" and " " in contents and '"' in contents:
         contents = contents.replace(f'{separator} "', f'{separator}"')
     head = _head(contents)
     rows = [_cells(line.group(), separator) for line in head]
