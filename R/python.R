@@ -4,7 +4,7 @@ session <- new.env(parent = emptyenv())
 
 .onLoad <- function(libname, pkgname) {
   if (has_py_require() && !reticulate::py_available()) {
-    getExportedValue("reticulate", "py_require")(python_requirements(), python_version = ">=3.11")
+    getExportedValue("reticulate", "py_require")(python_requirements(), python_version = ">=3.14")
   }
 }
 
@@ -25,7 +25,7 @@ install_pysepsis <- function(python = NULL) {
   search_path <- Sys.getenv("LD_LIBRARY_PATH")
   on.exit(Sys.setenv(LD_LIBRARY_PATH = search_path))
   Sys.setenv(LD_LIBRARY_PATH = gsub("(?<![^:])/usr/lib[^:]*:?", "", search_path, perl = TRUE))
-  if (!file.exists(own_python()) || !is.null(python)) {
+  if (!is_recent(own_python()) || !is.null(python)) {
     python <- if (is.null(python)) find_python() else python
     message("Building a Python environment for pysepsis in ", own_environment(), ". This happens once.")
     run_step(python, c("-m", "venv", "--clear", own_environment()))
@@ -35,12 +35,15 @@ install_pysepsis <- function(python = NULL) {
   invisible(own_python())
 }
 
+is_recent <- function(python) {
+  check <- shQuote("import sys; sys.exit(sys.version_info < (3, 14))")
+  file.exists(python) && system2(python, c("-c", check), stderr = FALSE) == 0
+}
+
 find_python <- function() {
-  check <- shQuote("import sys; sys.exit(sys.version_info < (3, 11))")
-  recent <- function(python) nzchar(python) && system2(python, c("-c", check)) == 0
-  python <- Find(recent, Sys.which(c("python3", "python", paste0("python3.", 14:11))))
+  python <- Find(is_recent, Sys.which(c("python3", "python", "python3.15", "python3.14")))
   if (is.null(python)) {
-    abort("setup", "pysepsis needs Python 3.11 or later. Install it, then call install_pysepsis().")
+    abort("setup", "pysepsis needs Python 3.14 or later. Install it, then call install_pysepsis().")
   }
   unname(python)
 }

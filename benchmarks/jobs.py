@@ -14,7 +14,7 @@ import pysepsis
 
 SMALL, LARGE = (60, 20_000), (600, 60_000)
 CASE = {"case": "sepsis"}
-Rows = Iterator[Measurement]
+type Rows = Iterator[Measurement]
 
 
 def one(samples: int, genes: int, controls: float = 0.5) -> tuple[str, str]:

@@ -16,7 +16,7 @@ from scipy.special import expit, logit, ndtr, ndtri
 from pysepsis.stats.roc.inference import compare_auc
 
 # What was checked, whether it happened, and whether the result called the interval approximate.
-Outcomes = Iterator[tuple[str, bool, bool]]
+type Outcomes = Iterator[tuple[str, bool, bool]]
 compare = partial(compare_auc, engine="native")
 
 

@@ -88,7 +88,7 @@ class Cohort:
     def could_be_logarithms(self) -> bool:
         return bool(np.nanmax(self.expression.to_numpy()) < _LARGEST_LOG["log2"])
 
-    def subset(self, rows: Any) -> "Cohort":
+    def subset(self, rows: Any) -> Cohort:
         """The samples that a boolean mask or a list of sample ids picks."""
         try:
             return replace(self, expression=self.expression.loc[rows], samples=self.samples.loc[rows])

@@ -11,7 +11,7 @@ import pandas as pd
 from pysepsis.cohort import Cohort
 from pysepsis.errors import InputError, listing
 
-Levels = str | int | float | bool | Sequence[str | int | float | bool]
+type Levels = str | int | float | bool | Sequence[str | int | float | bool]
 _PATIENT = r"subject|participant|donor|individual"
 _PATIENT_ID = rf"(patient|person|pat|{_PATIENT})[ _.-]?(id|identifier|no|number|code)|mrn"
 

@@ -7,16 +7,14 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from pysepsis.errors import InputError, check_range
 
-Item = TypeVar("Item")
-Output = TypeVar("Output")
 # Takes a label and the number of tasks; gives a context whose value is called after each task.
-Progress = Callable[[str, int | None], AbstractContextManager[Callable[[], None]]]
+type Progress = Callable[[str, int | None], AbstractContextManager[Callable[[], None]]]
 
 _CONNECT_SECONDS = 10
 _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
@@ -50,12 +48,14 @@ def thread_count() -> int:
     return cpu_count()
 
 
-def map_tasks(function: Callable[[Item], Output], items: Iterable[Item], *, label: str = "") -> list[Output]:
+def map_tasks[Item, Output](
+    function: Callable[[Item], Output], items: Iterable[Item], *, label: str = ""
+) -> list[Output]:
     """`function` of each item, in order. A task must bring its own seed and change nothing shared."""
     return list(stream_tasks(function, items, label=label))
 
 
-def stream_tasks(
+def stream_tasks[Item, Output](
     function: Callable[[Item], Output], items: Iterable[Item], *, label: str = "", total: int | None = None
 ) -> Iterator[Output]:
     """As `map_tasks`, holding only a few items and outputs at a time."""

@@ -36,7 +36,7 @@ class Run:
         seed: int | None = None,
         versions: Mapping[str, str] | None = None,
         **settings: Any,
-    ) -> "Run":
+    ) -> Run:
         """`inputs` are cohorts, or tables by name; `versions` adds to ours, as for an R package."""
         named = inputs if isinstance(inputs, Mapping) else {cohort.name: cohort for cohort in inputs}
         checksums = {name: checksum(data) for name, data in named.items()}

@@ -4,8 +4,6 @@ An option has the name of the function's argument. Options that are not given ar
 call (see `given`), so that each default stands once, in the function.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +13,7 @@ if TYPE_CHECKING:
     from pysepsis.cohort import Cohort
     from pysepsis.result import Result
 
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+type Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def together(*decorators: Decorator) -> Decorator:

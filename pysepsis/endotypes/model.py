@@ -122,7 +122,7 @@ class EndotypeModel(Model):
         calls, _ = self._suited_to(cohort)._assign(patients, peers, allow_missing)
         return calls.reindex(cohort.expression.index)
 
-    def _suited_to(self, cohort: Cohort, arithmetic: bool = False) -> "EndotypeModel":
+    def _suited_to(self, cohort: Cohort, arithmetic: bool = False) -> EndotypeModel:
         """ΔCt values and the log-CPM of low counts are negative, and have no geometric mean."""
         return (
             replace(self, mean="arithmetic") if arithmetic or cohort.scale in ("counts", "delta_ct") else self

@@ -27,7 +27,7 @@ class Network:
     confidence: csr_array
 
     @classmethod
-    def of(cls, source: str, names: Sequence[str], ends: np.ndarray, confidence: np.ndarray) -> "Network":
+    def of(cls, source: str, names: Sequence[str], ends: np.ndarray, confidence: np.ndarray) -> Network:
         """From edges × 2 positions in `names`. A loop is dropped, and a repeated edge keeps its best."""
         symbols = np.array([approved_symbol(name) for name in names], object)
         _, first, code = np.unique(list(map(symbol_key, symbols)), return_index=True, return_inverse=True)

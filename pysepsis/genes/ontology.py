@@ -12,7 +12,7 @@ from scipy import sparse
 
 from pysepsis.genes.symbols import approved_symbol, symbol_key
 
-Pairs = Iterable[tuple[str, str]]
+type Pairs = Iterable[tuple[str, str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class GeneSets:
     parents: sparse.csr_array
 
     @classmethod
-    def of(cls, source: str, names: dict[str, str], members: Pairs, parents: Pairs = ()) -> "GeneSets":
+    def of(cls, source: str, names: dict[str, str], members: Pairs, parents: Pairs = ()) -> GeneSets:
         """From (term, gene) and (term, parent) pairs. Links to terms without a name are left out."""
         terms = pd.Index(list(names), name="term")
         listed, linked = (
@@ -46,7 +46,7 @@ class GeneSets:
         )
 
     @cached_property
-    def propagated(self) -> "GeneSets":
+    def propagated(self) -> GeneSets:
         """The same terms, each with the genes of its descendants as well."""
         members = self.members
         while (wider := members + self.parents.T @ members).nnz > members.nnz:

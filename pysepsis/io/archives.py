@@ -28,7 +28,7 @@ _DAMAGE = (
     RuntimeError,
     UnicodeError,
 )
-Member = tuple[str, int, Callable[[], IO[bytes] | None]]
+type Member = tuple[str, int, Callable[[], IO[bytes] | None]]
 
 
 class _Header(tarfile.TarInfo):

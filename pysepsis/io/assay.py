@@ -43,7 +43,7 @@ class Assay:
     controls: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
-    def noting(self, *notes: str, **changes: object) -> "Assay":
+    def noting(self, *notes: str, **changes: object) -> Assay:
         return replace(self, notes=(*self.notes, *notes), **changes)  # type: ignore[arg-type]
 
 

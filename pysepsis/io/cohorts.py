@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
 import msgspec
 import numpy as np
@@ -20,8 +19,8 @@ from pysepsis.io.output import output_folder, to_csv
 from pysepsis.io.tables import PathLike, read_table
 from pysepsis.outcome import get_column
 
-CohortLike: TypeAlias = Cohort | pd.DataFrame | PathLike
-CohortsLike: TypeAlias = CohortLike | Sequence[CohortLike] | Mapping[str, CohortLike]
+type CohortLike = Cohort | pd.DataFrame | PathLike
+type CohortsLike = CohortLike | Sequence[CohortLike] | Mapping[str, CohortLike]
 FORMAT = 1
 # Above this, CSV takes seconds to write and to read.
 _LARGEST_CSV = 100_000

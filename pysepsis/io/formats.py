@@ -68,7 +68,7 @@ def _head(path: Path) -> str:
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
             head = file.read1(_HEAD_BYTES)
-    except (OSError, EOFError, zlib.error):
+    except OSError, EOFError, zlib.error:
         return ""
     text = head.replace(b"\0", b"").decode(errors="ignore").removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -11,7 +11,7 @@ from pysepsis.io.assay import NoExpressionError, column_key
 from pysepsis.io.cells import PLAIN_NUMBER
 
 # One record's lines, as (field, text): ("characteristics_ch1", "age: 45").
-Fields = Sequence[tuple[str, str]]
+type Fields = Sequence[tuple[str, str]]
 
 _ALWAYS = ("title", "source_name", "organism", "platform", "description", "supplementary_file")
 _NEVER = re.compile(r"contact_|geo_accession|status|data_row_count|last_update_date|series_id|taxid")

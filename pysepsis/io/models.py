@@ -11,7 +11,7 @@ from pysepsis.io.text import read_bytes
 from pysepsis.model import Model, model_from_json
 from pysepsis.result import Result
 
-ModelLike = Model | Result | PathLike
+type ModelLike = Model | Result | PathLike
 
 
 def published_models() -> dict[str, Path]:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +20,7 @@ from pysepsis.io.tables import PathLike, read_table
 from pysepsis.io.text import byte_limit
 from pysepsis.outcome import find_column
 
-NetworkLike: TypeAlias = pd.DataFrame | PathLike
+type NetworkLike = pd.DataFrame | PathLike
 STRING_VERSION = "12.0"
 MOST_EDGES = 30_000_000
 _STRING_URL = "https://stringdb-downloads.org/download"

@@ -167,7 +167,7 @@ def _parse(block: bytes, header: str, count: int, line: int, where: str) -> tupl
         numbers = table.drop_columns("0").to_batches()[0].to_tensor(null_to_nan=True)
         if table.num_rows == block.count(b"\n"):
             return table.column(0).chunk(0), np.array(numbers)
-    except (pa.ArrowInvalid, IndexError):
+    except pa.ArrowInvalid, IndexError:
         pass
     # The general reader takes what a spreadsheet made of the table, or names the line at fault.
     frame = parse_table("\n" * (line - 1) + f"{header}\n{decode(block, where)}", where, text=[0])

@@ -11,7 +11,7 @@ from pysepsis.errors import InputError, listing
 from pysepsis.io.delimited import as_text, check_size, parse_table
 from pysepsis.io.text import byte_limit, read_text
 
-PathLike = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 

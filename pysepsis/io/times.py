@@ -14,7 +14,7 @@ from pysepsis.errors import InputError
 
 MILLISECONDS = {"seconds": 1e3, "minutes": 6e4, "hours": 3.6e6, "days": 8.64e7}
 HOUR, DAY = MILLISECONDS["hours"], MILLISECONDS["days"]
-Clock = Literal["elapsed", "local", "zoned"]
+type Clock = Literal["elapsed", "local", "zoned"]
 CLOCKS = {"elapsed": "numbers", "local": "dates without a time zone", "zoned": "dates with a time zone"}
 
 # Over two years of hours. Such numbers are more likely a spreadsheet's days or Unix seconds.

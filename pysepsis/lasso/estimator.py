@@ -38,7 +38,7 @@ class LassoClassifier(ClassifierMixin, BaseEstimator):
         self.max_genes = max_genes
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> "LassoClassifier":
+    def fit(self, X: ArrayLike, y: ArrayLike) -> LassoClassifier:
         values, labels = validate_data(self, X, y, dtype=float)
         check_classification_targets(labels)
         self.classes_, truth = np.unique(labels, return_inverse=True)

@@ -23,7 +23,7 @@ class Matrix:
     offset: np.ndarray
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "Matrix":
+    def of(cls, values: np.ndarray) -> Matrix:
         """From samples × genes."""
         if not np.isfinite(offset := values.mean(axis=0, dtype=float)).all():
             raise InputError("A penalised fit needs finite values, with none missing.")
@@ -44,7 +44,7 @@ class Features:
     scale: np.ndarray
 
     @classmethod
-    def standardised(cls, matrix: np.ndarray, weights: np.ndarray) -> "Features":
+    def standardised(cls, matrix: np.ndarray, weights: np.ndarray) -> Features:
         """A sample without weight plays no part, and a gene that is constant in the others has no scale."""
         used, share = np.flatnonzero(weights), weights / weights.sum()
         mean, scale = np.empty((2, len(matrix)))
@@ -79,7 +79,7 @@ class Features:
         spread[..., self.used] = residuals - residuals.sum(axis=-1, keepdims=True) * self.w
         return spread
 
-    def rotated(self, precision: type) -> tuple["Features", np.ndarray]:
+    def rotated(self, precision: type) -> tuple[Features, np.ndarray]:
         """All samples on the axes that the used ones span, and the used samples' share in each axis.
 
         Ridge is the same in any orthonormal basis, and this one is small.

@@ -27,7 +27,7 @@ class Prediction(NamedTuple):
 
 
 # The logistic models are under CHOSEN and FILTERED, and each penalised fit under (its name, its rule).
-Predictions = dict[tuple[str, str], Prediction]
+type Predictions = dict[tuple[str, str], Prediction]
 CHOSEN, FILTERED = ("logistic", "chosen"), ("logistic", "filtered")
 
 

@@ -53,7 +53,7 @@ class Samples:
     design: Design
     strata: np.ndarray
 
-    def training(self, split: Split) -> "Samples":
+    def training(self, split: Split) -> Samples:
         return Samples(self.values[split.train], split.design, self.strata[split.train])
 
     def balanced(self, method: str, seed: int, train: np.ndarray | slice = slice(None)) -> Balanced:

@@ -44,11 +44,11 @@ class Models(NamedTuple):
     loss: np.ndarray
 
     @classmethod
-    def empty(cls, rows: int, width: int, blocks: int) -> "Models":
+    def empty(cls, rows: int, width: int, blocks: int) -> Models:
         terms, shape, key = (np.empty((rows, *rest), np.int64) for rest in ((width, 2), (3,), ()))
         return cls(terms, np.empty((rows, blocks, width)), shape, key, np.full(rows, np.inf))
 
-    def with_room(self, count: int, more: int) -> "Models":
+    def with_room(self, count: int, more: int) -> Models:
         """The first `count` models, with free rows after them. Those take no memory until they are used."""
         if count + more < len(self.loss):
             return self
@@ -69,7 +69,7 @@ class Round(NamedTuple):
     room: np.ndarray
 
     @classmethod
-    def first(cls, problem: Problem, beams: np.ndarray, terms: int, listed: int) -> "Round":
+    def first(cls, problem: Problem, beams: np.ndarray, terms: int, listed: int) -> Round:
         factors, beam = beams.shape[1:]
         parents, moves = np.empty(beams.size, _PARENT), np.empty(beams.size * factors * (beam + 2), _MOVE)
         parents[0], moves[0] = (0, 0, 0), (0, 0, -1, -1, -np.inf)

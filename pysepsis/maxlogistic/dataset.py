@@ -39,7 +39,7 @@ class Dataset:
         design: Design,
         scale: str,
         outcome: str,
-    ) -> "Dataset":
+    ) -> Dataset:
         """From each cohort's table of the same genes."""
         labels = tidy_levels(pd.concat([get_column(c.samples, outcome, where=c.name) for c in cohorts]))
         case, control = (tuple(labels[rows].unique()) for rows in (design.truth, ~design.truth))
@@ -51,7 +51,7 @@ class Dataset:
         genes, names = tables[0].columns.to_numpy(object), tuple(cohort.name for cohort in cohorts)
         return cls(values, genes, labels.index.to_numpy(object), design, names, scale, outcome, case, control)
 
-    def only(self, genes: np.ndarray) -> "Dataset":
+    def only(self, genes: np.ndarray) -> Dataset:
         return replace(self, values=self.values[genes], genes=self.genes[genes])
 
     def rows(self, code: int) -> np.ndarray:

@@ -96,7 +96,7 @@ class MaxLogisticClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> "MaxLogisticClassifier":
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> MaxLogisticClassifier:
         """Search `X` (samples × genes) for a panel. `groups` marks the samples of one patient."""
         values, labels = validate_data(self, X, y, dtype=[np.float64, np.float32])
         check_consistent_length(labels, groups)

@@ -17,7 +17,7 @@ class Ranking(NamedTuple):
     peaks: np.ndarray
 
     @classmethod
-    def of(cls, rows: int, count: int) -> "Ranking":
+    def of(cls, rows: int, count: int) -> Ranking:
         size, peaks = np.empty(count, np.float32), np.empty(max(128, 2 * count), np.float32)
         return cls(np.full((rows, count), 0), np.empty(count, np.int64), size, peaks)
 
@@ -30,7 +30,10 @@ def shortlist(problem: Problem, pull: np.ndarray, count: int) -> np.ndarray:
     if len(bounds) == 2:
         gradient = pull @ genes.T
     else:
-        gradient = sum((pull[:, block] @ genes[:, block].T) ** 2 for block in map(slice, bounds, bounds[1:]))
+        gradient = sum(
+            (pull[:, block] @ genes[:, block].T) ** 2
+            for block in map(slice, bounds, bounds[1:], strict=False)
+        )
     ranking = Ranking.of(len(pull), count)
     rank(gradient, len(genes), ranking, 0)
     return ranking.top

@@ -63,7 +63,7 @@ class Scaled(NamedTuple):
     @classmethod
     def of(
         cls, values: np.ndarray, rows: np.ndarray, weight: np.ndarray, bounds: np.ndarray, gains: bool = True
-    ) -> "Scaled":
+    ) -> Scaled:
         count, blocks, gain = len(values), len(bounds) - 1, np.empty(0)
         if gains and blocks > 1:
             present, gain = bounds[1:] > bounds[:-1], np.ones(blocks)

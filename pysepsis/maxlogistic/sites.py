@@ -36,11 +36,11 @@ class Shift:
     gain: float = 1.0
 
     @classmethod
-    def none(cls, genes: int) -> "Shift":
+    def none(cls, genes: int) -> Shift:
         return cls((0.0,) * genes)
 
     @classmethod
-    def matching(cls, logs: np.ndarray, target: Moments) -> "Shift":
+    def matching(cls, logs: np.ndarray, target: Moments) -> Shift:
         """The shift that gives these samples the target's centres and, over all genes, its spread.
 
         Each gene's own SD would add noise from a small reference, and inflate a gene that is barely detected.
@@ -73,7 +73,7 @@ class Site:
     samples: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, name: str, logs: pd.DataFrame, shift: Shift) -> "Site":
+    def of(cls, name: str, logs: pd.DataFrame, shift: Shift) -> Site:
         return cls(
             name,
             shift,

@@ -58,7 +58,7 @@ class Panel(NamedTuple):
         matrix[:, self.terms[:, 0], self.terms[:, 1]] = self.beta
         return matrix
 
-    def moved(self, centre: np.ndarray, spread: np.ndarray) -> "Panel":
+    def moved(self, centre: np.ndarray, spread: np.ndarray) -> Panel:
         """The panel for cohorts with these centres and SDs of its genes. The SDs set one gain for each."""
         common = geometric_mean(self.spread, axis=0)
         return self._replace(centre=centre, spread=np.outer(geometric_mean(spread / common, axis=1), common))

@@ -79,7 +79,7 @@ class TopPairs:
     def genes(self) -> tuple[str, ...]:
         return tuple(gene for pair in self.pairs for gene in pair)
 
-    def without(self, genes: Collection[str]) -> "TopPairs":
+    def without(self, genes: Collection[str]) -> TopPairs:
         return TopPairs(tuple(pair for pair in self.pairs if not set(pair) & set(genes)))
 
     def evaluate(self, log2: Mapping[str, np.ndarray]) -> np.ndarray:

@@ -63,7 +63,7 @@ class Assessment:
     pooled: pd.DataFrame
     by_cohort: pd.DataFrame
 
-    def __add__(self, other: "Assessment") -> "Assessment":
+    def __add__(self, other: Assessment) -> Assessment:
         by_cohort = pd.concat([self.by_cohort, other.by_cohort[other.by_cohort["panel"] != ORIGINAL]])
         return Assessment(pd.concat([self.pooled, other.pooled.drop(ORIGINAL)]), by_cohort)
 

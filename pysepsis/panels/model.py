@@ -37,7 +37,7 @@ class PanelModel(Model):
     @classmethod
     def fit(
         cls, signature: Signature, samples: Samples, outcome: str, sensitivity: float | None = None
-    ) -> "PanelModel":
+    ) -> PanelModel:
         labels = pd.concat([find_column(cohort.samples, outcome) for cohort in samples.cohorts])
         control = tuple(tidy_levels(labels[~samples.design.truth]).unique())
         threshold = cut_off(samples, samples.score(signature), sensitivity)

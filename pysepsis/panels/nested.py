@@ -21,7 +21,7 @@ from pysepsis.stats.validation import Split, make_splits
 FOLDS = 5
 _LARGEST_BACKWARD = 500
 # For each size that a search reached, the panel and its weighted mean AUC. The last is its answer.
-Path = list[tuple[Signature, float]]
+type Path = list[tuple[Signature, float]]
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Nested:
     folds: list[Path]
 
     @classmethod
-    def run(cls, plan: Plan, samples: Samples, seed: int) -> "Nested":
+    def run(cls, plan: Plan, samples: Samples, seed: int) -> Nested:
         design = samples.design
         by_cohort = len(samples.units) > 1
         splits = make_splits(design, folds="cohort" if by_cohort else FOLDS, seed=seed)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from pysepsis.result import Run
 from pysepsis.signatures.catalogue import SignatureLike, as_signature
 from pysepsis.stats.pooling import pool
 
-PoolLike: TypeAlias = SignatureLike | MetaAnalysis | Mapping[str, str | int] | pd.Series
+type PoolLike = SignatureLike | MetaAnalysis | Mapping[str, str | int] | pd.Series
 
 
 @dataclass(frozen=True)

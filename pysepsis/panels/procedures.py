@@ -4,16 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, islice, product
 from math import comb, prod
-from typing import TypeVar
 
 import numpy as np
 
 from pysepsis.panels.categories import Categories
 from pysepsis.signatures.signature import Signature
 
-Option = TypeVar("Option")
 # A panel: for each of its genes, the gene of the original whose side and weight it takes.
-Roles = dict[str, str]
+type Roles = dict[str, str]
 PROCEDURES = {
     "one_gene": "One gene at a time",
     "all_categories": "All categories at once",
@@ -130,7 +128,9 @@ class Proposer:
         successor = dict(swaps)
         return {new: gene for gene in self.panel if (new := successor.get(gene, gene))}
 
-    def _choices(self, procedure: str, options: Sequence[Sequence[Option]]) -> Iterable[Sequence[Option]]:
+    def _choices[Option](
+        self, procedure: str, options: Sequence[Sequence[Option]]
+    ) -> Iterable[Sequence[Option]]:
         if prod(map(len, options)) <= self.limit:
             return product(*options)
         self.sampled.append(procedure)

@@ -33,7 +33,7 @@ class Samples:
     @classmethod
     def of(
         cls, cohorts: CohortsLike, case: Levels, control: Levels | None, outcome: str, patient: str | None
-    ) -> "Samples":
+    ) -> Samples:
         kept, truths = cases_and_controls(as_cohorts(cohorts), case, control, outcome)
         return cls(tuple(kept), Design.of_cohorts(kept, truths, patient))
 
@@ -61,7 +61,7 @@ class Samples:
                 genes |= {key: name for key, name in found.items() if key not in genes}
         return list(genes.values())
 
-    def subset(self, rows: np.ndarray) -> "Samples":
+    def subset(self, rows: np.ndarray) -> Samples:
         """Those rows, in increasing order. A cohort without any is gone."""
         design, chosen = self.design.subset(rows), np.isin(np.arange(len(self.design.truth)), rows)
         codes, cohort = np.unique(design.cohort, return_inverse=True)

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from pysepsis.panels.samples import Samples
 from pysepsis.parallel import stream_tasks, workers
 from pysepsis.signatures.scoring import score_signature
 
-PanelsLike: TypeAlias = Iterable[Sequence[str]] | Mapping[str, Sequence[str]] | pd.DataFrame | PathLike
+type PanelsLike = Iterable[Sequence[str]] | Mapping[str, Sequence[str]] | pd.DataFrame | PathLike
 # A larger table of results is kept in a temporary file, and read as it is used.
 _IN_MEMORY = 2**27
 

@@ -14,7 +14,7 @@ from pysepsis.panels.engine import SHARD, Engine
 from pysepsis.parallel import stream_tasks
 
 # A panel, as positions among the engine's genes, and its weighted mean AUC.
-Step = tuple[np.ndarray, float]
+type Step = tuple[np.ndarray, float]
 MOST_PANELS = 200_000_000
 # Below one pair's worth of AUC, and above rounding.
 _TIE = 1e-12

@@ -44,7 +44,7 @@ class Setting:
         pool_size: int,
         exclude: Sequence[str],
         positive: bool,
-    ) -> "Setting":
+    ) -> Setting:
         """`panel` has the directions to assume where neither the pool nor the cohorts give one."""
         sets = [discovery] if validation is None else [discovery, validation]
         # A gene goes by the panel's name for it, or else by the pool's.

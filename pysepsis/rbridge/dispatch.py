@@ -10,7 +10,7 @@ from pysepsis.errors import InputError, PysepsisWarning
 from pysepsis.rbridge import embedded
 from pysepsis.rbridge.encoding import decode, encode
 
-Callback = Callable[[list[Any]], Sequence[Any]]
+type Callback = Callable[[list[Any]], Sequence[Any]]
 
 _lock = threading.RLock()
 _host: tuple[Callback, int] | None = None

@@ -21,7 +21,7 @@ from pysepsis.errors import InputError
 from pysepsis.model import Model, model_from_json
 from pysepsis.result import members
 
-Node = dict[str, Any]
+type Node = dict[str, Any]
 _NA_INTEGER = np.iinfo(np.int32).min
 # R's NA is the NaN whose low word is 1954.
 _NA_DOUBLE = np.array(0x7FF0_0000_0000_07A2, dtype=np.uint64).view(np.float64)

@@ -108,7 +108,7 @@ def _add_fonts() -> None:
         fontManager.addfont(font)
 
 
-Block = str | Table | Figure
+type Block = str | Table | Figure
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ def clinical_tables(clinical: Clinical, role: str = "") -> list[Block]:
         caption = f"Clinical variables{among}, as mean (SD) or n (%). The column n counts those with a value."
         blocks.append(Table(f"clinical{suffix}", table, caption, shown, rows=60))
     if len(fit := clinical.regression):
-        ratios = list(map(with_interval, fit["odds_ratio"], fit["ci_low"], fit["ci_high"]))
+        ratios = list(map(with_interval, fit["odds_ratio"], fit["ci_low"], fit["ci_high"], strict=True))
         shown = fit.assign(odds_ratio=ratios).drop(columns=["ci_low", "ci_high", "n"])
         caption = (
             f"Each endotype against the rest, in {fit['n'].iloc[0]:,} patients{among}. An E-value is the "

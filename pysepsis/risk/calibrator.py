@@ -28,7 +28,7 @@ class Calibrator:
         return expit(self.intercept + self.slope * _log_odds(vote))
 
     @classmethod
-    def fit(cls, truth: np.ndarray, vote: np.ndarray) -> "Calibrator":
+    def fit(cls, truth: np.ndarray, vote: np.ndarray) -> Calibrator:
         x = _log_odds(vote)
         intercept, slope = fit_logistic(truth, x, firth=True).coefficients
         if slope < FLATTEST:

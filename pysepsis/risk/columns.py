@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -22,7 +22,7 @@ from pysepsis.outcome import (
 )
 from pysepsis.result import Result
 
-TableLike: TypeAlias = pd.DataFrame | Result | PathLike
+type TableLike = pd.DataFrame | Result | PathLike
 NO_RESULT = "no_result"
 YES, NO = {"1", "yes", "y"}, {"0", "no", "n"}
 _LIMIT = re.compile(r"(?:[<>≤≥]=?|less than|greater than)?\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from pysepsis.risk.columns import TableLike, named_table, stated_reasons
 from pysepsis.risk.mapping import RecordMapping
 from pysepsis.risk.records import COUNTS, Records
 
-IndexLike: TypeAlias = TableLike | float
+type IndexLike = TableLike | float
 
 
 @dataclass(frozen=True, eq=False)

@@ -104,7 +104,7 @@ class Forest:
         return trees.attribute(self._columns(x), self._nodes) / len(self)
 
     @classmethod
-    def join(cls, forests: Sequence["Forest"]) -> "Forest":
+    def join(cls, forests: Sequence[Forest]) -> Forest:
         parts = zip(*((forest.feature, forest.value, forest.weight) for forest in forests), strict=True)
         return cls(*map(np.concatenate, parts))
 
@@ -116,7 +116,7 @@ class Binned(NamedTuple):
     edges: np.ndarray
 
     @classmethod
-    def of(cls, x: np.ndarray, measured: np.ndarray | None = None) -> "Binned":
+    def of(cls, x: np.ndarray, measured: np.ndarray | None = None) -> Binned:
         """Edges come from the values that were `measured`, if that is given."""
         codes, edges = np.empty(x.T.shape, np.uint8), np.full((x.shape[1], BINS), np.inf)
         for i, column in enumerate(x.T):

@@ -17,8 +17,8 @@ from pysepsis.outcome import level_key
 from pysepsis.risk.columns import name_key
 
 PRESETS = ("immunoscore", "mimic3", "mimic4_meds", "physionet2019")
-MappingLike = PathLike | Mapping[str, Any]
-Names = str | list[str]
+type MappingLike = PathLike | Mapping[str, Any]
+type Names = str | list[str]
 _POWER_OF_TEN = re.compile(r"^[x×*]?10[*e^]?(?=[39]/)")
 
 

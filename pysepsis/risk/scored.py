@@ -125,7 +125,7 @@ def scored_rows(
 
 
 def _predicted(
-    model: "RiskModel", table: pd.DataFrame, where: str, notes: list[str]
+    model: RiskModel, table: pd.DataFrame, where: str, notes: list[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's probability, or why it has none. A row that the model was derived on has none."""
     x = model.inputs_in(table, where)

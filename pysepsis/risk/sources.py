@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,8 +16,8 @@ from pysepsis.result import checksum
 from pysepsis.risk.layout import Finder
 from pysepsis.risk.mapping import Columns, RecordMapping
 
-Source: TypeAlias = pd.DataFrame | PathLike
-RecordsLike: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
+type Source = pd.DataFrame | PathLike
+type RecordsLike = Source | Sequence[Source] | Mapping[str, Source]
 _SUFFIXES = (".csv", ".tsv", ".parquet", ".pq", *WORKBOOKS)
 
 

@@ -20,18 +20,18 @@ class Timeline:
     values: np.ndarray
 
     @classmethod
-    def of(cls, patient: ArrayLike = (), time: ArrayLike = (), values: ArrayLike = ()) -> "Timeline":
+    def of(cls, patient: ArrayLike = (), time: ArrayLike = (), values: ArrayLike = ()) -> Timeline:
         return cls._sorted(_keys(patient, time), np.asarray(values, float))
 
     @classmethod
-    def merge(cls, *timelines: "Timeline") -> "Timeline":
+    def merge(cls, *timelines: Timeline) -> Timeline:
         if len(timelines) == 1:
             return timelines[0]
         keys, values = zip(*((timeline.keys, timeline.values) for timeline in timelines), strict=True)
         return cls._sorted(np.concatenate(keys), np.concatenate(values))
 
     @classmethod
-    def _sorted(cls, keys: np.ndarray, values: np.ndarray) -> "Timeline":
+    def _sorted(cls, keys: np.ndarray, values: np.ndarray) -> Timeline:
         order = keys.argsort(kind="stable") if (keys[1:] < keys[:-1]).any() else slice(None)
         return cls(keys[order], values[order])
 
@@ -46,15 +46,15 @@ class Timeline:
     def time(self) -> np.ndarray:
         return self.keys.imag
 
-    def with_values(self, values: ArrayLike) -> "Timeline":
+    def with_values(self, values: ArrayLike) -> Timeline:
         """The same moments with other values, less those whose value is NaN."""
         numbers = np.asarray(values, float)
         return Timeline(self.keys, numbers).where(~np.isnan(numbers))
 
-    def where(self, kept: np.ndarray) -> "Timeline":
+    def where(self, kept: np.ndarray) -> Timeline:
         return Timeline(self.keys[kept], self.values[kept])
 
-    def delayed(self) -> "Timeline":
+    def delayed(self) -> Timeline:
         """Each record moved on by its own value: an event at the last moment that it may have happened."""
         return Timeline.of(self.patient, self.time + self.values, self.values)
 
@@ -105,7 +105,7 @@ class Timeline:
         offsets[found] = (nearest.imag - time[found]) / HOUR
         return values, offsets
 
-    def at(self, other: "Timeline", window: tuple[float, float] = (0, 0)) -> np.ndarray:
+    def at(self, other: Timeline, window: tuple[float, float] = (0, 0)) -> np.ndarray:
         """The value closest to each moment of another timeline."""
         return self.closest(other.patient, other.time, window)[0]
 

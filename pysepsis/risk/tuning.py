@@ -31,7 +31,7 @@ class Grid(NamedTuple):
     node_sizes: tuple[int, ...]
 
     @classmethod
-    def of(cls, imputations: Sequence[str], rules: Sequence[str], x: np.ndarray) -> "Grid":
+    def of(cls, imputations: Sequence[str], rules: Sequence[str], x: np.ndarray) -> Grid:
         samples, inputs = x.shape
         ways = tuple(dict.fromkeys(imputations))[: None if np.isnan(x).any() else 1]
         root = math.isqrt(inputs)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeAliasType, get_args, get_origin, get_type_hints
 
 import numpy as np
 import pandas as pd
@@ -60,7 +60,9 @@ def _is_container(value: Any) -> bool:
 
 def _options(hint: Any) -> dict[Any, tuple[Any, ...]]:
     """Each type that an annotation admits, with its parameters."""
-    if get_origin(hint) in (Union, UnionType):
+    if isinstance(hint, TypeAliasType):
+        return _options(hint.__value__)
+    if isinstance(hint, UnionType):
         return {
             kind: parameters for option in get_args(hint) for kind, parameters in _options(option).items()
         }

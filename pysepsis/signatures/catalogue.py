@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 import pandas as pd
@@ -20,7 +20,7 @@ from pysepsis.signatures.files import read_signatures
 from pysepsis.signatures.signature import Signature
 
 METASCORE = "sepsis_metascore"
-SignatureLike: TypeAlias = Signature | pd.DataFrame | ModelLike
+type SignatureLike = Signature | pd.DataFrame | ModelLike
 
 
 @cache

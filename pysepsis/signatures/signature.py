@@ -115,7 +115,7 @@ class Signature:
         lines = [f"  {k}: {v if isinstance(v, str) else listing(v, 12)}" for k, v in facts.items() if v]
         return "\n".join([f"Signature {self.name} = {self.equation}", *lines])
 
-    def without(self, genes: Collection[str]) -> "Signature":
+    def without(self, genes: Collection[str]) -> Signature:
         """The same formula on the other genes."""
 
         def kept(side: tuple[str, ...]) -> tuple[str, ...]:
@@ -130,7 +130,7 @@ class Signature:
             modules={name: kept(members) for name, members in self.modules.items() if kept(members)},
         )
 
-    def arithmetic(self) -> "Signature":
+    def arithmetic(self) -> Signature:
         """The variant with arithmetic means, under a name that says so."""
         if not self.geometric_genes():
             return self

@@ -10,7 +10,7 @@ from pysepsis.errors import InputError, check_choice, check_range
 from pysepsis.stats.roc.options import check_share
 from pysepsis.stats.roots import bisect
 
-Size = float | np.ndarray
+type Size = float | np.ndarray
 
 
 def binormal_variance(auc: float, cases: Size, controls: Size) -> Size:

@@ -62,7 +62,7 @@ def effective_counts(hits: ArrayLike, patient: ArrayLike | None = None) -> tuple
     ids, codes = np.unique(np.asarray(patient), return_inverse=True)
     share, n = hit.mean(), len(hit)
     # With no spread to estimate it from, a patient's samples are taken to be copies of each other.
-    trials = n**2 / (np.bincount(codes) ** 2).sum()
+    trials = float(n**2 / (np.bincount(codes) ** 2).sum())
     if 0 < share < 1 and 1 < len(ids) < n:
         spread = (np.bincount(codes, hit - share) ** 2).sum() * len(ids) / (len(ids) - 1)
         trials = n / max(1, spread / (n * share * (1 - share)))

@@ -21,14 +21,14 @@ class ChiSquare(NamedTuple):
     p_value: float
 
     @classmethod
-    def of_score(cls, score: np.ndarray, variance: np.ndarray) -> "ChiSquare":
+    def of_score(cls, score: np.ndarray, variance: np.ndarray) -> ChiSquare:
         """The test that a score's mean is zero. Without any variance there is no test."""
         sizes, directions = np.linalg.eigh(variance)
         kept = sizes > 1e-10 * max(sizes.max(), 1)
         return cls.of(((score @ directions)[kept] ** 2 / sizes[kept]).sum(), int(kept.sum()))
 
     @classmethod
-    def of(cls, statistic: float, df: int) -> "ChiSquare":
+    def of(cls, statistic: float, df: int) -> ChiSquare:
         return cls(float(statistic), df, float(chdtrc(df, max(statistic, 0))) if df else np.nan)
 
 

@@ -46,7 +46,7 @@ class _Sample(NamedTuple):
     spread: np.ndarray
 
     @classmethod
-    def of(cls, time: ArrayLike, event: ArrayLike, x: ArrayLike, strata: ArrayLike | None) -> "_Sample":
+    def of(cls, time: ArrayLike, event: ArrayLike, x: ArrayLike, strata: ArrayLike | None) -> _Sample:
         times = np.asarray(time, float)
         parts = [rows[np.argsort(-times[rows])] for rows in stratum_rows(strata, len(times))]
         order, stratum = np.concatenate(parts), np.repeat(np.arange(len(parts)), list(map(len, parts)))

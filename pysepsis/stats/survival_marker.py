@@ -30,7 +30,7 @@ class FollowUp:
     covariates: Sequence[pd.Series] = field(default_factory=list)
     strata: np.ndarray | None = None
 
-    def subset(self, rows: np.ndarray) -> "FollowUp":
+    def subset(self, rows: np.ndarray) -> FollowUp:
         strata = None if self.strata is None else self.strata[rows]
         return FollowUp(self.time[rows], self.event[rows], [one[rows] for one in self.covariates], strata)
 

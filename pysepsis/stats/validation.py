@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,6 @@ from pysepsis.errors import InputError, check_range
 from pysepsis.outcome import level_key, patient_ids
 from pysepsis.parallel import map_tasks, stream_tasks
 
-Output = TypeVar("Output")
 # An archive's sample id names one sample wherever it occurs; "S1" in two cohorts does not.
 _ACCESSION = r"(?:GSM|[SED]R[RSX]|SAM[NED]A?)\d+"
 _CHANCE_COPIES = 1e-5
@@ -30,7 +29,7 @@ class Design:
     patient: np.ndarray
 
     @classmethod
-    def of(cls, truth: Any, cohort: Any = None, patient: Any = None) -> "Design":
+    def of(cls, truth: Any, cohort: Any = None, patient: Any = None) -> Design:
         """From labels of any type. A sample without a patient id is a patient of its own."""
         count = len(truth)
         cohorts = np.zeros(count, int) if cohort is None else pd.factorize(pd.Series(cohort))[0]
@@ -40,7 +39,7 @@ class Design:
     @classmethod
     def of_cohorts(
         cls, cohorts: Sequence[Cohort], truths: Sequence[np.ndarray], patient: str | None = None
-    ) -> "Design":
+    ) -> Design:
         """The cohorts' samples end to end.
 
         Samples are one patient's if they share a patient id, an archive accession or their very values.
@@ -68,10 +67,10 @@ class Design:
             if len(unit) > 1
         ]
 
-    def subset(self, rows: np.ndarray) -> "Design":
+    def subset(self, rows: np.ndarray) -> Design:
         return Design(self.truth[rows], self.cohort[rows], self.patient[rows])
 
-    def shuffled(self, rng: np.random.Generator) -> "Design":
+    def shuffled(self, rng: np.random.Generator) -> Design:
         """The labels permuted within each cohort, a patient at a time."""
         truth = self.truth.copy()
         for (steady, _), patients in self._exchangeable.items():
@@ -120,7 +119,7 @@ class Split:
     seed: int
 
 
-def cross_validate(
+def cross_validate[Output](
     fit_predict: Callable[[Split], Output],
     design: Design,
     *,
@@ -157,7 +156,7 @@ def make_splits(
     return splits
 
 
-def permute(
+def permute[Output](
     statistic: Callable[[Design, int], Output],
     design: Design,
     permutations: int,
@@ -169,7 +168,7 @@ def permute(
     return list(stream_permutations(statistic, design, permutations, seed=seed, label=label))
 
 
-def stream_permutations(
+def stream_permutations[Output](
     statistic: Callable[[Design, int], Output],
     design: Design,
     permutations: int,

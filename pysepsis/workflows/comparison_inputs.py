@@ -41,7 +41,7 @@ class Study:
     def genes(self) -> pd.Index:
         return self.expression.columns
 
-    def subset(self, rows: np.ndarray) -> "Study":
+    def subset(self, rows: np.ndarray) -> Study:
         return Study(
             self.name, self.samples.loc[rows], None if self.cohort is None else self.cohort.subset(rows)
         )

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, TypeAlias
+from typing import ClassVar
 
 import pandas as pd
 
@@ -20,7 +20,7 @@ from pysepsis.io.tables import PathLike, as_table
 from pysepsis.result import Result, Run
 from pysepsis.workflows.reading import read_cohort
 
-GeneLists: TypeAlias = Sequence[str] | Mapping[str, Sequence[str]] | pd.DataFrame | PathLike
+type GeneLists = Sequence[str] | Mapping[str, Sequence[str]] | pd.DataFrame | PathLike
 # Fewer measured genes than this are a panel, chosen for what they do, and no neutral background.
 _PANEL = 1000
 _NEARLY_ALL = 0.9

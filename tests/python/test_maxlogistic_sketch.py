@@ -23,7 +23,7 @@ def shortlists(values, cohort, rows, weight, pull, separate=False):
     problem = Problem(scaled.z, None, weight, bounds if separate else bounds[[0, -1]], 0.0)
     places = Screen(sketch_of(values, cohort), scaled).shortlist(problem, pull.astype(np.float32), 24)
     z = scaled.z[scaled.places(np.arange(len(values)))]
-    blocks = map(slice, problem.bounds, problem.bounds[1:])
+    blocks = map(slice, problem.bounds, problem.bounds[1:], strict=False)
     return scaled.genes[places], np.sqrt(sum((pull[:, b] @ z[:, b].T) ** 2 for b in blocks))
 
 

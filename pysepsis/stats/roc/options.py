@@ -32,7 +32,7 @@ class RocOptions:
     prevalence: float | None = None
 
     @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> "RocOptions":
+    def among(cls, arguments: Mapping[str, Any]) -> RocOptions:
         """The options among a public function's arguments."""
         return cls(**{field.name: arguments[field.name] for field in fields(cls) if field.name in arguments})
 

@@ -36,7 +36,7 @@ class Scored:
     def rows_of(self, code: int) -> np.ndarray | slice:
         return slice(None) if self.cohort is None else self.cohort == code
 
-    def part(self, code: int) -> "Scored":
+    def part(self, code: int) -> Scored:
         """One cohort. It keeps its patients only if one of them repeats."""
         rows = self.rows_of(code)
         patient = None if self.patient is None else self.patient[rows]

@@ -16,7 +16,7 @@ from pysepsis.stats.roc.measure import Measured, global_test
 from pysepsis.stats.roc.options import RocOptions
 from pysepsis.stats.roc.scored import Scored
 
-Columns = dict[str, Any]
+type Columns = dict[str, Any]
 # With fewer patients in a class, Wilson's and Koopman's intervals stray from their stated coverage.
 _FEWEST_FOR_A_RATE = 50
 _FEWEST_IN_A_CELL = 5
