@@ -66,8 +66,25 @@ choose_python <- function() {
   }
 }
 
+# Debian 12's reticulate takes "3.14" to be before "3.4", and looks at it through the module imp, which is gone.
+# An empty one will do. The function that is returned takes it away again.
+lend_imp <- function() {
+  dir.create(folder <- tempfile())
+  file.create(file.path(folder, "imp.py"))
+  before <- Sys.getenv("PYTHONPATH")
+  Sys.setenv(PYTHONPATH = paste(c(folder, before[nzchar(before)]), collapse = .Platform$path.sep))
+  function() {
+    unlink(folder, recursive = TRUE)
+    Sys.setenv(PYTHONPATH = before)
+  }
+}
+
 python_server <- function() {
   if (is.null(session$serve)) {
+    if (!has_py_require()) {
+      undo <- lend_imp()
+      on.exit(undo())
+    }
     choose_python()
     module <- tryCatch(
       reticulate::import_from_path("pysepsis.rsession.server", python_source()),

@@ -18,7 +18,7 @@ from pysepsis.stats.validation import Design, Split, cross_validate
 _POOL = 100
 _LEAST_GAIN = 0.001
 # Weak enough to leave an ordinary fit alone; it keeps the coefficients finite when the clusters separate.
-_INVERSE_PENALTY = 10.0
+_PENALTY = 0.1
 _FOLDS = 10
 
 
@@ -142,6 +142,6 @@ def _multinomial(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """A row a class, the intercept first, as log-odds against the first class."""
     from sklearn.linear_model import LogisticRegression
 
-    fit = LogisticRegression(C=_INVERSE_PENALTY, max_iter=1000).fit(scores, truth)
+    fit = LogisticRegression(alpha=_PENALTY, max_iter=1000).fit(scores, truth)
     terms = np.column_stack([fit.intercept_, fit.coef_])
     return np.vstack([np.zeros_like(terms), terms]) if len(terms) == 1 else terms - terms[0]

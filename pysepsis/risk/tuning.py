@@ -125,7 +125,7 @@ def _comparators(train: np.ndarray, truth: np.ndarray, test: np.ndarray, seed: i
         early_stopping=False,
         random_state=seed,
     )
-    models = [make_pipeline(scores, LogisticRegression(C=0.1, solver="newton-cholesky")), boosting]
+    models = [make_pipeline(scores, LogisticRegression(alpha=10, solver="newton-cholesky")), boosting]
     # OpenMP's limit is set thread by thread, so the one around the pool does not reach here.
     with threadpool_limits(1, user_api="openmp"):
         return [model.fit(train, truth).predict_proba(test)[:, 1] for model in models]

@@ -65,7 +65,9 @@ def test_planted_genes_are_chosen_and_measures_equal_scikit_learn(result):
             for _, one in rows.groupby("repeat")
         ]
         assert result.held_out.auc[name] == pytest.approx(np.mean(areas))
-    expected = metrics.precision_recall_fscore_support(rows["class"], rows["predicted"], labels=CLASSES)
+    expected = metrics.precision_recall_fscore_support(
+        rows["class"], rows["predicted"], labels=CLASSES, average=None
+    )
     np.testing.assert_allclose(result.held_out.classes[["precision", "recall", "f1"]].T, expected[:3])
     confusion = metrics.confusion_matrix(rows["class"], rows["predicted"], labels=CLASSES)
     np.testing.assert_allclose(2 * result.held_out.confusion, confusion)

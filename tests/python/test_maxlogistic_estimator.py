@@ -61,7 +61,7 @@ def test_one_factor_is_the_best_subset_of_a_ridge_logistic_regression():
     truth = rng.random(150) < expit(values[:, :4] @ [1.5, -1.5, 1, 0.3])
 
     def fit(genes):
-        peer = LogisticRegression(C=1 / 0.3, tol=1e-8).fit(values[:, genes], truth)
+        peer = LogisticRegression(alpha=0.3, tol=1e-8).fit(values[:, genes], truth)
         score = peer.decision_function(values[:, genes])
         return np.sum(np.logaddexp(0, score) - truth * score) + 0.15 * np.sum(peer.coef_**2), genes, peer
 
