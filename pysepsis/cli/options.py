@@ -53,7 +53,7 @@ def out(required: bool = False, help: str = "Folder for the report, tables and f
     )
 
 
-force = click.option("--force", is_flag=True, is_eager=True, help="Write into a folder that is not empty.")
+force = click.option("--force", is_flag=True, is_eager=True, help="Replace an earlier result in the folder.")
 cohort = click.argument("cohort")
 cohorts = click.argument("cohorts", metavar="COHORT...", nargs=-1, required=True)
 scale = click.option(

@@ -12,6 +12,10 @@ from typing import Any
 import click
 
 from pysepsis.errors import InputError
+from pysepsis.io.inputs import keeping_inputs
+
+# The functions that messages recommend.
+_COMMANDS = {"substitute_genes": "substitute", "validate_model": "validate"}
 
 
 class _Refusal(click.ClickException):
@@ -31,7 +35,7 @@ def respell(message: str, command: click.Command | None) -> str:
     def as_option(match: re.Match[str]) -> str:
         option, value = options.get(match[1]), match[2]
         if option is None:
-            return match[0]
+            return f"`pysepsis {_COMMANDS[match[1]]}`" if match[1] in _COMMANDS else match[0]
         if option.is_flag:
             return option.secondary_opts[0] if value == "False" and option.secondary_opts else option.opts[-1]
         return f"{option.opts[-1]} {value.strip(chr(34))}" if value else option.opts[-1]
@@ -48,15 +52,19 @@ def messages_and_progress(group: click.Group, context: click.Context) -> Iterato
         command = group.get_command(context, context.invoked_subcommand or "")
         return respell(" ".join(str(message).splitlines()), command)
 
+    shown: set[str] = set()
+
     def show(message: Warning | str, *_: Any, **__: Any) -> None:
-        click.echo(f"Warning: {line(message)}", err=True)
+        if (text := line(message)) not in shown:
+            shown.add(text)
+            click.echo(f"Warning: {text}", err=True)
 
     if threading.current_thread() is threading.main_thread():
         # A scheduler's kill then clears half-written output, as Ctrl-C does.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     token = progress.set(_bar if sys.stderr.isatty() else None)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), keeping_inputs():
             warnings.showwarning = show
             yield
     except InputError as error:

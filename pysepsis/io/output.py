@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from pysepsis.errors import InputError
 from pysepsis.io.cells import escape_formula
+from pysepsis.io.inputs import inputs_among
 from pysepsis.io.tables import PathLike
 
 # Lists what we wrote in a folder, so that a forced rerun clears our stale files and no others.
@@ -58,7 +59,14 @@ def _exchange(folder: Path, staged: Path, names: list[str], earlier: Path) -> No
         raise InputError(
             f"{folder / taken[0]} is a folder, where the output has a file. Choose another folder."
         )
-    moves = [(folder / name, earlier / name) for name in {*ours, *names} if (folder / name).is_file()]
+    displaced = sorted(name for name in {*ours, *names} if (folder / name).is_file())
+    if read := inputs_among(folder / name for name in displaced):
+        raise InputError(
+            f"The output would replace {read[0]}, which it was made from. Choose another folder."
+        )
+    if "cohort.json" not in names and _cohort_files(folder, ours).intersection(displaced):
+        raise InputError(f"{folder} holds a cohort, which the output would replace. Choose another folder.")
+    moves = [(folder / name, earlier / name) for name in displaced]
     moves += [(staged / name, folder / name) for name in names]
     done = 0
     try:
@@ -71,6 +79,16 @@ def _exchange(folder: Path, staged: Path, names: list[str], earlier: Path) -> No
             if target.exists():
                 target.replace(source)
         raise
+
+
+def _cohort_files(folder: Path, ours: list[str]) -> set[str]:
+    """The tables of the cohort in a folder, if it holds one. An earlier result's may have the same names."""
+    expression, samples = (
+        {file.name for file in folder.glob(f"{stem}.*", case_sensitive=False)}
+        for stem in ("expression", "samples")
+    )
+    is_cohort = (folder / "cohort.json").exists() or expression.difference(ours)
+    return expression | samples if is_cohort else set()
 
 
 def write_file(path: PathLike, contents: bytes, force: bool = False) -> Path:

@@ -7,6 +7,7 @@ from bs4.dammit import UnicodeDammit
 from isal import igzip, isal_zlib
 
 from pysepsis.errors import InputError
+from pysepsis.io.inputs import note_input
 
 MAX_BYTES = 4 * 2**30
 # Expression tables shrink 2 to 20 times, so a file that expands far more is not one.
@@ -19,6 +20,7 @@ def byte_limit(path: Path) -> int:
     """How large the contents of a file may be, once it is decompressed."""
     if not path.is_file():
         raise InputError(f"{path} is a folder, not a file." if path.is_dir() else f"{path} does not exist.")
+    note_input(path)
     size = path.stat().st_size
     if size > MAX_BYTES:
         raise InputError(f"{path} is {size / 2**30:.1f} GiB; the limit is {MAX_BYTES // 2**30} GiB.")

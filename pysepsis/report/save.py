@@ -34,7 +34,7 @@ def save_result(result: Result, folder: PathLike, force: bool = False) -> Path:
         A new or empty folder.
     force
         Write into a folder that is not empty. This replaces an earlier result and any file of the same
-        name, and leaves other files alone.
+        name, and leaves other files alone. It never replaces a cohort.
 
     Returns
     -------

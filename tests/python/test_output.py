@@ -87,6 +87,30 @@ def test_force_replaces_our_earlier_files_and_keeps_the_users(tmp_path):
     assert {name for name in contents(tmp_path) if name[0] != "."} == {"notes.txt", "fresh.csv"}
 
 
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_force_never_replaces_a_cohort_with_a_result(cli, tmp_path, by_hand):
+    cli("example", tmp_path)
+    for name in ("cohort.json", ".pysepsis-files") if by_hand else ():
+        (tmp_path / name).unlink()
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match="holds a cohort"), output_folder(tmp_path, force=True) as staged:
+        (staged / "samples.csv").write_text("a result's")
+    assert contents(tmp_path) == before
+    cli("example", tmp_path, "--force")
+
+
+def test_force_never_replaces_what_the_command_has_read(cli, tmp_path):
+    cli("example", tmp_path / "plasma")
+    discover = ["discover", tmp_path / "plasma", "--case", "sepsis", "--permutations", 0, "--force", "--out"]
+    for _ in range(2):
+        cli(*discover, tmp_path / "found")
+    before = contents(tmp_path)
+    cli(*discover, tmp_path / "plasma", status=2)
+    predict = ["predict", tmp_path / "found", tmp_path / "plasma", "--force", "--out", tmp_path / "found"]
+    assert "model.json, which it was made from" in cli(*predict, status=2).stderr
+    assert contents(tmp_path) == before
+
+
 @pytest.mark.parametrize("fault", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")])
 @pytest.mark.parametrize("step", ["write_text", "replace"])
 def test_a_fault_in_mid_write_leaves_the_earlier_result_whole(tmp_path, monkeypatch, fault, step):
