@@ -66,7 +66,7 @@ choose_python <- function() {
   }
 }
 
-# Debian 12's reticulate takes "3.14" to be before "3.4", and looks at it through the module imp, which is gone.
+# Debian 12's reticulate takes "3.14" to be before "3.4", and so imports the module imp, which is gone.
 # An empty one will do. The function that is returned takes it away again.
 lend_imp <- function() {
   dir.create(folder <- tempfile())

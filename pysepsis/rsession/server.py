@@ -1,9 +1,12 @@
 """The one entry point for calls from R. Nothing escapes it: the reply holds the value or the error."""
 
 import inspect
+import sys
 import warnings
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -20,6 +23,12 @@ def connect(dispatch: Callable[[list[bytearray]], Sequence[Any]]) -> None:
     """Send pROC, limma and affy to the session's own R."""
     # Of Python's byte types, every reticulate turns only bytearray into a raw vector.
     rbridge.use_callback(lambda parts: dispatch(list(map(bytearray, parts))))
+    try:
+        import_module("plistlib")
+    except ImportError:
+        # Once R has drawn, the system's libexpat hides the newer one that conda's Python needs for XML.
+        # matplotlib imports this reader of it everywhere, and uses it on macOS alone.
+        sys.modules["plistlib"] = ModuleType("plistlib")
 
 
 def serve(parts: Sequence[Any]) -> list[bytearray]:
