@@ -12,8 +12,8 @@ from pysepsis.cohort import Cohort
 from pysepsis.errors import InputError, listing
 
 type Levels = str | int | float | bool | Sequence[str | int | float | bool]
-_PATIENT = r"subject|participant|donor|individual"
-_PATIENT_ID = rf"(patient|person|pat|{_PATIENT})[ _.-]?(id|identifier|no|number|code)|mrn"
+_PATIENT = r"subject|participant|donor|individual|pid"
+_PATIENT_ID = rf"(patient|person|pat|pt|u?subj|{_PATIENT})[ _.-]?(id|identifier|no|nr|number|code|#)|mrn"
 
 
 def level_key(value: Any) -> str:
@@ -151,6 +151,24 @@ def _patient_column(samples: pd.DataFrame, patient: str | None, where: str) -> p
 
 
 def patient_ids(samples: pd.DataFrame, patient: str | None = None, *, where: str) -> pd.Series:
+    """As `written_ids`, unless blanks may mean the id above: that would split a patient across folds."""
+    ids = written_ids(samples, patient, where=where)
+    blank = ids.isna().to_numpy()
+    gaps = np.count_nonzero(blank[1:] & ~blank[:-1])
+    if gaps > 1 and blank.mean() >= 0.05 and ids.dropna().is_unique:
+        groups = find_column(samples, "group")
+        # Healthy donors often have no id.
+        apart = groups is not None and not groups[blank].isin(groups[~blank]).any() and gaps < ids.count()
+        if not apart:
+            raise InputError(
+                f"Column {ids.name!r} of {where} is blank in {blank.sum():,} of {len(ids):,} rows, and no id "
+                "repeats. Write each patient's id on all their rows or, if every row is another patient's, "
+                "give the blank ones ids of their own."
+            )
+    return ids
+
+
+def written_ids(samples: pd.DataFrame, patient: str | None = None, *, where: str) -> pd.Series:
     """Each sample's patient id, under its column's name; NaN where unknown."""
     column = _patient_column(samples, patient, where)
     if column is None:

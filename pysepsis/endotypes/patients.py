@@ -32,6 +32,13 @@ class Roles:
         named = controls or self.outcome != Roles.outcome
         if lacking and (cases or (named and len(lacking) == len(cohorts))):
             get_column(lacking[0].samples, self.outcome, where=lacking[0].name)
+        for cohort in lacking:
+            for name, column in cohort.samples.select_dtypes(exclude="number").items():
+                if healthy := column.astype("str").str.contains(r"(?i)^healthy\b", na=False).sum():
+                    raise InputError(
+                        f"{cohort.name} has no column {self.outcome!r}, and its column {name!r} calls "
+                        f"{healthy:,} samples healthy. Name the column of labels with `outcome`."
+                    )
         check_levels([self.labels(cohort) for cohort in cohorts], case=self.case, control=self.control)
 
     def labels(self, cohort: Cohort) -> pd.Series:

@@ -128,7 +128,7 @@ def cohort_from_table(
     else:
         if genes:
             named = [get_column(table, gene, where=name, argument="genes").name for gene in genes]
-        is_gene = table.columns.isin(named) if genes else gene_columns(table, name)
+        is_gene = table.columns.isin(named) if genes else gene_columns(table, name, scale == "counts")
         if not is_gene.any():
             raise InputError(
                 f"No column of {name} is named like a gene: {listing(table.columns)}. List its `genes`."

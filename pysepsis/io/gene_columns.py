@@ -21,8 +21,13 @@ _CLINICAL = frozenset(
     albumin platelets neutrophils lymphocytes monocytes wbc plt pct procalcitonin temp temperature map sbp dbp
     rr bun spo2 fio2 pao2 ph inr ast alt mg ml dl ng pg mmol count total n x unnamed index""".split()  # noqa: SIM905
 )
-# Approved symbols that a clinical table also uses: genes in a genome-wide table, clinical in a panel.
-_EITHER = frozenset(["CRP", "HR", "ALB"])
+# Symbols and aliases that a clinical table also uses: genes in a genome-wide table, clinical in a panel.
+_EITHER = frozenset(
+    """CRP HR ALB ESR PT ANC ALC GGT ALP TNT BNP HGB MCH RBC CK CR NA CL HDL GFR FIB DD TP LAC
+    PRISM DOB""".split()  # noqa: SIM905
+)
+# Flags and clinical scores are whole numbers up to this, and a table has a few of them.
+_LARGEST_SCORE, _MOST_SCORES, _FEWEST_ROWS = 300, 20, 10
 _GENOME = 1000
 _SAMPLE_HEADER = re.compile(
     r"(?i)(sample|array)[\s_.-]*(id|name)?|id|geo_accession|gsm|unnamed: 0|row\.names"
@@ -90,7 +95,7 @@ def label_column(table: pd.DataFrame) -> int | None:
     return next(choices, None)
 
 
-def gene_columns(table: pd.DataFrame, where: str) -> np.ndarray:
+def gene_columns(table: pd.DataFrame, where: str, counts: bool = False) -> np.ndarray:
     """Which columns of a table with a row a sample hold expression, as a boolean array."""
     names = [str(name) for name in table.columns]
     numeric = np.array([dtype.kind in "iuf" for dtype in table.dtypes], dtype=bool)
@@ -113,13 +118,25 @@ def gene_columns(table: pd.DataFrame, where: str) -> np.ndarray:
     genes[
         unknown[((values == 0) | (values == 1) | np.isnan(values)).all(axis=0) & (values == 1).any(axis=0)]
     ] = False
+    if not counts and len(table) >= _FEWEST_ROWS:
+        genes[genes] = ~_scores_among(table.loc[:, genes].to_numpy(dtype=float))
     return genes
+
+
+def _scores_among(values: np.ndarray) -> np.ndarray:
+    """A few columns of small whole numbers among continuous ones. DIC and SAPS2 are genes' names too."""
+    suspects = np.flatnonzero(~(values[:_FEWEST_ROWS] % 1 > 0).any(axis=0))
+    some = values[:, suspects]
+    low, high = np.fmin.reduce(some), np.fmax.reduce(some)
+    whole = suspects[~(some % 1 > 0).any(axis=0) & (low >= 0) & (low < high) & (high <= _LARGEST_SCORE)]
+    is_few = len(whole) <= min(_MOST_SCORES, values.shape[1] - len(suspects))
+    return np.isin(np.arange(values.shape[1]), whole) & is_few
 
 
 def _is_clinical(name: str, genome_wide: bool) -> bool:
     if name.upper() in _EITHER:
         return not (genome_wide and name.isupper())
-    if not name or name.lower() in _CLINICAL:
+    if name in ("", "eGFR") or name.lower() in _CLINICAL:
         return True
     return not candidates(name) and not _CLINICAL.isdisjoint(
         re.split(r"[\W_]+|(?<=[a-z]{3})(?=\d)", name.lower())

@@ -30,6 +30,10 @@ def read_gene_lists(source: pd.DataFrame | PathLike) -> dict[str, list[str]]:
     if _is_gene(str(genes.name)) and (table.shape[1] == 1 or _begins_with_data(table, str(genes.name))):
         # A bare list has no header: its first line is a gene.
         return {"genes": clean_genes([str(genes.name), *genes.dropna()], where)}
+    if (selected := find_column(table, "selected")) is not None:
+        marks = selected.fillna(0).map(level_key)
+        if marks.isin(["0", "1"]).all():
+            table, genes = table[marks == "1"], genes[marks == "1"]
     lists = _first_column(table, _LIST_COLUMNS)
     if lists is None:
         return {"genes": clean_genes(genes.dropna().tolist(), where)}

@@ -4,6 +4,7 @@ import os
 import zipfile
 from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -12,6 +13,7 @@ from pysepsis.io.delimited import as_text, check_size, parse_table
 from pysepsis.io.text import byte_limit, read_text
 
 type PathLike = str | os.PathLike[str]
+type _Cell = tuple[int, int]
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
@@ -45,7 +47,7 @@ def as_table(table: pd.DataFrame | PathLike) -> pd.DataFrame:
 def _sheet_as_text(path: Path, sheet: str | None) -> str:
     from python_calamine import CalamineError, CalamineWorkbook
 
-    limit = byte_limit(path)
+    limit, is_excel = byte_limit(path), path.suffix.lower() != ".ods"
     try:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
@@ -53,7 +55,7 @@ def _sheet_as_text(path: Path, sheet: str | None) -> str:
                     raise InputError(f"{path} expands to more than {limit // 2**20:,} MiB. Save it as CSV.")
         book = CalamineWorkbook.from_path(path)
         sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=is_excel)
             for name in book.sheet_names
             if sheet in (None, name)
         }
@@ -68,10 +70,22 @@ def _sheet_as_text(path: Path, sheet: str | None) -> str:
             f"Name one, as in {path.name}#{book.sheet_names[0]}."
         )
     check_size(tables[0].height, tables[0].width, str(path))
+    rows = tables[0].to_python()
+    if is_excel:
+        _fill_merged(rows, tables[0].start or (0, 0), tables[0].merged_cell_ranges)
     return as_text(
-        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
-        for row in tables[0].to_python()
+        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row] for row in rows
     )
+
+
+def _fill_merged(rows: list[list[Any]], origin: _Cell, ranges: list[tuple[_Cell, _Cell]]) -> None:
+    """A cell merged down a column, such as a patient's id, counts in each of those rows that has data."""
+    for (top, left), (bottom, right) in ranges:
+        first, column = top - origin[0], left - origin[1]
+        if left == right and 0 <= first < len(rows) and 0 <= column < len(rows[0]):
+            for row in rows[first + 1 : bottom - origin[0] + 1]:
+                if row.count("") < len(row):
+                    row[column] = rows[first][column]
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:

@@ -28,6 +28,7 @@ YES, NO = {"1", "yes", "y"}, {"0", "no", "n"}
 _LIMIT = re.compile(r"(?:[<>≤≥]=?|less than|greater than)?\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)")
 # Three digits after a comma might be thousands, unless a zero comes first.
 _DECIMAL_COMMA = re.compile(r"(?<![\d,.])(0|\d+(?!,\d{3}\b)),(\d+)$")
+_MISSING_CODES = (-99, -999, -9999, -99999)
 _TABLES_OF_A_FOLDER = ("features.csv", "labels.csv")
 
 
@@ -138,7 +139,18 @@ def input_matrix(
             x[:, i] = coded(column, {level_key(level): j for j, level in enumerate(levels[name])}, where)
         else:
             x[:, i] = as_numbers(column, where)
+            _refuse_missing_codes(x[:, i], name, where)
     return x
+
+
+def _refuse_missing_codes(values: np.ndarray, name: str, where: str) -> None:
+    """-999 and its like, far below every other value, as SPSS users write a gap."""
+    lowest = np.fmin.reduce(values, initial=0)
+    if lowest in _MISSING_CODES and not ((lowest < values) & (values < lowest / 2)).any():
+        raise InputError(
+            f"{where} has {lowest:g} in row {np.nanargmin(values) + 1} of column {name!r}, which looks like "
+            "a code for a missing value. Leave such cells empty."
+        )
 
 
 def names_by_row(marks: np.ndarray, names: Sequence[Any], before: str = "") -> np.ndarray:

@@ -14,7 +14,7 @@ from pysepsis.genes.symbols import identities
 from pysepsis.io.cohorts import CohortsLike, as_cohorts
 from pysepsis.io.sheets import column_levels
 from pysepsis.normalize.qpcr import fold_change
-from pysepsis.outcome import find_column, level_key, patient_ids, tidy_levels
+from pysepsis.outcome import find_column, level_key, tidy_levels, written_ids
 from pysepsis.result import Result, Run
 from pysepsis.stats.centring import moments
 from pysepsis.stats.duplicates import duplicate_pairs
@@ -261,7 +261,7 @@ def _outliers(table: pd.DataFrame, genome_wide: bool) -> pd.Series:
 
 def _duplicates_within(logged: _Ranked) -> list[tuple[object, ...]]:
     cohort, ids = logged.cohort, logged.ids
-    patients = patient_ids(cohort.samples, where=cohort.name).tolist()
+    patients = written_ids(cohort.samples, where=cohort.name).tolist()
     return [
         (cohort.name, ids[i], cohort.name, ids[j], correlation, "expression")
         for i, j, correlation in duplicate_pairs(logged.leading)

@@ -19,7 +19,7 @@ MOST_LEVELS = 20
 # A column of whole numbers with no more values than this holds the codes of groups.
 _MOST_CODES = 5
 _PLAIN_CODINGS = ({"0", "1"}, {"no", "yes"})
-_NAMES_THE_SURVIVORS = re.compile("cens|cnsr|alive|living|surviv", re.IGNORECASE)
+_NAMES_THE_SURVIVORS = re.compile(r"cens|cnsr|alive|living|surviv|surv[\W_]*(\d|$)", re.IGNORECASE)
 
 
 def joined(study: Study, source: pd.DataFrame | pd.Series | PathLike) -> Study:
