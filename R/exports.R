@@ -6,7 +6,8 @@ Cohort <- function(name, expression, samples, scale = "log2", offset = 0.0, note
 
 Signature <- function(
     name, up = c(), down = c(), formula = "metascore", mean = "geometric", weights = NULL,
-    denominator = c(), modules = NULL, contrast = "", citation = "", derived_on = c(), evidence = "") {
+    denominator = c(), modules = NULL, contrast = "", citation = "", derived_on = c(), evidence = "",
+    samples = c()) {
   forward("Signature")
 }
 

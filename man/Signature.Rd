@@ -8,7 +8,7 @@
 Signature(
     name, up = c(), down = c(), formula = "metascore", mean = "geometric",
     weights = NULL, denominator = c(), modules = NULL, contrast = "", citation = "",
-    derived_on = c(), evidence = "")
+    derived_on = c(), evidence = "", samples = c())
 }
 \arguments{
 \item{name}{What tables and figures call the score.}
@@ -23,6 +23,7 @@ Signature(
 \item{citation}{Where the signature was published.}
 \item{derived_on}{Names or accessions of the cohorts that chose the genes. Comparisons pool without them.}
 \item{evidence}{How well the genes and the formula have been verified.}
+\item{samples}{Digests of the samples that chose the genes, by which a comparison knows them under any name.}
 }
 \seealso{\link{pysepsis-package} for what R can pass and gets back.}
 \examples{Signature("mine", up = c("BATF", "GNA15"), down = "TGFBI")}

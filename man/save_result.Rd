@@ -8,7 +8,7 @@
 \arguments{
 \item{result}{What an analysis returned.}
 \item{folder}{A new or empty folder.}
-\item{force}{Write into a folder that is not empty. This replaces an earlier result and any file of the same name, and leaves other files alone.}
+\item{force}{Write into a folder that is not empty. This replaces an earlier result and any file of the same name, and leaves other files alone. It never replaces a cohort.}
 }
 \value{The folder's \code{report.html}.}
 \seealso{\link{pysepsis-package} for what R can pass and gets back.}

@@ -8,7 +8,6 @@ import pandas as pd
 
 from pysepsis.cohort import Cohort
 from pysepsis.endotypes.clinical import Clinical, Columns, describe, pooled_sheet
-from pysepsis.endotypes.derivation import derivation_notes
 from pysepsis.endotypes.model import EndotypeModel, patients_of
 from pysepsis.endotypes.patients import Roles
 from pysepsis.endotypes.pooling import first_samples
@@ -17,6 +16,7 @@ from pysepsis.io.cohorts import CohortLike, as_cohort
 from pysepsis.io.models import ModelLike, as_model
 from pysepsis.outcome import Levels, as_levels, find_column
 from pysepsis.result import Result, Run
+from pysepsis.signatures.derivation import derivation_notes
 
 PUBLISHED = "endotypes/sweeney"
 # Among fewer patients than this, about one label in ten depends on who else is there.

@@ -16,6 +16,7 @@ from pysepsis.io.assay import Assay, as_numbers
 from pysepsis.io.cells import MISSING
 from pysepsis.io.delimited import check_size, parse_table
 from pysepsis.io.geo_samples import reading_notes, sample_table, without_table
+from pysepsis.io.origins import accession_notes
 from pysepsis.io.text import decode, read_chunks
 
 _BEGIN, _END = b"!series_matrix_table_begin", b"!series_matrix_table_end"
@@ -51,7 +52,7 @@ def read_series_matrix(path: Path, *, values: bool = True) -> Assay:
         samples,
         platform=dict(records[0]).get("platform_id"),
         processing=processing,
-        notes=notes,
+        notes=notes + accession_notes(text for field, text in series if field == "geo_accession"),
     )
 
 

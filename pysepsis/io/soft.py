@@ -20,6 +20,7 @@ from pysepsis.io.assay import Assay, as_numbers, column_key
 from pysepsis.io.cells import MISSING
 from pysepsis.io.delimited import check_size
 from pysepsis.io.geo_samples import reading_notes, sample_table, without_table
+from pysepsis.io.origins import accession_notes
 from pysepsis.io.text import decode, read_bytes
 
 _BEGIN = re.compile(rb"![a-z]+_table_begin[^\n]*\n", re.I)
@@ -98,7 +99,7 @@ def read_soft(path: Path, platform: str | None = None, *, values: bool = True) -
         symbols=symbols_of(_platform_table(own[0], where)) if own else None,
         platform=platform or None,
         processing=processing,
-        notes=notes,
+        notes=notes + accession_notes(e.name for e in entities if e.kind == "series"),
     )
 
 

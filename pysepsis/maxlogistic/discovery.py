@@ -11,6 +11,7 @@ from pysepsis.cohort import Cohort
 from pysepsis.errors import InputError, check_choice, check_range, listing
 from pysepsis.genes.symbols import align_genes, match_genes
 from pysepsis.io.cohorts import CohortsLike, as_cohorts
+from pysepsis.io.origins import correction_cautions
 from pysepsis.maxlogistic import summaries, transfer
 from pysepsis.maxlogistic.assessment import WIDE_LEVEL, assess
 from pysepsis.maxlogistic.chance import chance_of
@@ -170,7 +171,8 @@ def discover_panel(
             found.model, performances, subjects, found.sign_agreement, found.samples, limit
         )
         found = replace(found, rules=table)
-    return replace(found, notes=(*notes, *design.shared_patient_notes(data.names), *_cautions(found)))
+    notes += design.shared_patient_notes(data.names) + correction_cautions(kept)
+    return replace(found, notes=(*notes, *_cautions(found)))
 
 
 def _usable(cohorts: list[Cohort], design: Design, scale: str, outcome: str) -> tuple[Dataset, list[str]]:

@@ -100,6 +100,11 @@ class MaxLogisticModel(Model):
         check_prevalence(self.prevalence)
 
     @property
+    def samples(self) -> tuple[str, ...]:
+        """Digests of the samples that it was fitted on."""
+        return tuple(digest for site in self.sites for digest in site.samples)
+
+    @property
     def coefficients(self) -> pd.DataFrame:
         """A row for each factor: its intercept, and each gene's coefficient or 0."""
         rows = [[f.intercept, *(f.coefficients.get(gene, 0.0) for gene in self.genes)] for f in self.factors]

@@ -116,6 +116,10 @@ class Discovery(Result):
         where = "on cohorts left out" if self.by_cohort else "on held-out samples"
         area = f"AUC of {auc_phrase(self.held_out)} {where}"
         chance = f"; p = {self.chance.p_value:.2g} against shuffled labels" if self.tested else ""
+        if len(each := self.held_out.cohorts["auc"]) == 2:
+            area += f" ({' and '.join(f'{own:.3f} in {name}' for name, own in each.items())})"
+        if not self.signal and not self.tested:
+            return f"It is not shown that the panel ({names}) beats chance. The search has an {area}."
         if not self.signal:
             return (
                 f"No signal was found. The search has an {area}{chance}. The apparent accuracy of "

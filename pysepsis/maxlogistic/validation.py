@@ -22,7 +22,7 @@ from pysepsis.maxlogistic.sites import Shift
 from pysepsis.maxlogistic.tuning import FEWEST_PATIENTS, MOST_FOLDS, Study, fold_count
 from pysepsis.outcome import Levels, as_levels, cases_and_controls, level_key
 from pysepsis.result import Run
-from pysepsis.signatures.scoring import derivation_cohorts
+from pysepsis.signatures.derivation import derivation_cohorts
 from pysepsis.stats.auc import auc_interval
 from pysepsis.stats.calibration import calibration, calibration_curve
 from pysepsis.stats.roc.inference import compare_auc

@@ -12,6 +12,7 @@ from pysepsis.errors import InputError, listing
 from pysepsis.genes.symbols import align_genes, match_genes
 from pysepsis.io.cohorts import CohortLike, CohortsLike, as_cohort, as_cohorts
 from pysepsis.io.models import ModelLike, as_model
+from pysepsis.io.origins import CORRECTED
 from pysepsis.model import Model
 from pysepsis.normalize.combat import shrink_nonparametric, shrink_parametric
 from pysepsis.outcome import Levels, as_levels, check_levels, get_column, level_key
@@ -287,7 +288,7 @@ def _corrected(cohort: Cohort, log2: pd.DataFrame, batch: Batch) -> Cohort:
         pd.DataFrame(values, log2.index, log2.columns, copy=False),
         ~np.isnan(np.fmax.reduce(values)),
     )
-    notes = (*cohort.notes, f"Co-normalised by COCONUT, through {batch.controls} controls.")
+    notes = (*cohort.notes, f"{CORRECTED}, through {batch.controls} controls.")
     return Cohort(cohort.name, frame if known.all() else frame.loc[:, known], cohort.samples, notes=notes)
 
 

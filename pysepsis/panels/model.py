@@ -1,6 +1,6 @@
 """A locked panel: a signature, and a cut-off that is measured from a site's own controls."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -12,6 +12,7 @@ from pysepsis.model import Model
 from pysepsis.normalize.coconut import control_mask
 from pysepsis.outcome import find_column, tidy_levels
 from pysepsis.panels.samples import Samples
+from pysepsis.signatures.derivation import digests_of
 from pysepsis.signatures.scoring import score_signature
 from pysepsis.signatures.signature import Signature
 from pysepsis.stats.auc import choose_threshold
@@ -41,11 +42,18 @@ class PanelModel(Model):
         labels = pd.concat([find_column(cohort.samples, outcome) for cohort in samples.cohorts])
         control = tuple(tidy_levels(labels[~samples.design.truth]).unique())
         threshold = cut_off(samples, samples.score(signature), sensitivity)
-        return cls(signature, threshold, outcome, control, signature.derived_on)
+        digests = tuple(
+            digest for cohort in samples.cohorts for digest in digests_of(cohort, signature.genes)
+        )
+        return cls(replace(signature, samples=digests), threshold, outcome, control, signature.derived_on)
 
     @property
     def genes(self) -> tuple[str, ...]:
         return self.signature.genes
+
+    @property
+    def samples(self) -> tuple[str, ...]:
+        return self.signature.samples
 
     @property
     def coefficients(self) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 from pysepsis.errors import InputError, check_choice, check_range, listing
 from pysepsis.genes.symbols import match_genes
 from pysepsis.io.cohorts import CohortsLike
-from pysepsis.io.origins import is_unnamed
+from pysepsis.io.origins import correction_cautions, is_unnamed
 from pysepsis.outcome import Levels, as_levels
 from pysepsis.panels.model import PanelModel
 from pysepsis.panels.nested import FOLDS, Nested, Plan
@@ -17,7 +17,7 @@ from pysepsis.panels.pool import Pool, PoolLike, as_pool
 from pysepsis.panels.samples import Samples, discovery_and_validation, usable_genes
 from pysepsis.parallel import workers
 from pysepsis.result import Result, Run
-from pysepsis.signatures.scoring import derivation_cohorts
+from pysepsis.signatures.derivation import derivation_cohorts
 
 
 @dataclass(frozen=True)
@@ -210,7 +210,7 @@ def search_panels(
 
 
 def _notes(samples: Samples, derived: list[str], pool: Pool | None, usable: list[str]) -> tuple[str, ...]:
-    notes = samples.design.shared_patient_notes(samples.names)
+    notes = samples.design.shared_patient_notes(samples.names) + correction_cautions(samples.cohorts)
     if derived:
         notes.append(f"The genes were chosen on {listing(derived)}, which the pooled validation leaves out.")
     if pool is None:

@@ -1,6 +1,6 @@
 """The study of one signature: propose panels, lock one on the discovery cohorts, then validate."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -25,7 +25,7 @@ from pysepsis.panels.model import PanelModel
 from pysepsis.panels.procedures import Proposer, Roles, is_whole, recast
 from pysepsis.panels.result import Substitution, with_costs
 from pysepsis.panels.stand_ins import Setting
-from pysepsis.signatures.scoring import derivation_cohorts
+from pysepsis.signatures.derivation import derivation_cohorts, own_samples
 from pysepsis.signatures.signature import Signature
 
 
@@ -47,17 +47,16 @@ class Options:
 class Study:
     """What substituting a signature and repairing a fitted model have in common."""
 
-    def __init__(
-        self, setting: Setting, categories: Categories, options: Options, derived_on: Sequence[str]
-    ) -> None:
+    def __init__(self, setting: Setting, categories: Categories, options: Options, original: Any) -> None:
         self.setting, self.categories, self.options = setting, categories, options
         self.stand_ins = setting.stand_ins(categories)
         rng = np.random.default_rng(options.seed)
         self.proposer = Proposer(setting.panel, categories, options.max_panels, rng, [])
-        self.sources = tuple(dict.fromkeys([*derived_on, *setting.pool.derived_on, *setting.discovery.names]))
-        self.derived = derivation_cohorts(
-            self.sources, setting.validation.cohorts if setting.validation else []
-        )
+        held = setting.validation.cohorts if setting.validation else ()
+        own = [cohort.name for cohort in held if own_samples(original, cohort).any()]
+        sources = [*original.derived_on, *own, *setting.pool.derived_on, *setting.discovery.names]
+        self.sources = tuple(dict.fromkeys(sources))
+        self.derived = list(dict.fromkeys([*derivation_cohorts(self.sources, held), *own]))
         self.lockable = {*setting.complete, *(setting.panel if options.allow_missing else ())}
 
     def repairs(self) -> dict[str, Roles]:

@@ -39,7 +39,9 @@ def discovery_report(result: Discovery) -> Report:
         _rules(result),
         _next_steps(result),
     ]
-    title = "Gene panel discovery" if result.signal else "Gene panel discovery: no signal"
+    title = "Gene panel discovery" + (
+        "" if result.signal else ": no signal" if result.tested else ": inconclusive"
+    )
     return Report(title, sections, " ".join(_methods(result)), _headlines(result), dict(files))
 
 

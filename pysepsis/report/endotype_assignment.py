@@ -49,6 +49,7 @@ def report(result: EndotypeAssignment) -> Report:
             axes.scatter(across, own, 12, palette[name], alpha=0.8, linewidths=0, rasterized=len(table) > 700)
         axes.set_xticks(range(len(names)), [f"{short(name, 20)} score" for name in names])
         axes.set(ylabel="Standard deviations", xlim=(-0.5, len(names) - 0.5))
+        figure.legend(axes.collections, map(short, names), loc="outside upper right", ncols=5)
 
     shown = table.iloc[:, :2].join(scores.set_axis(list(names), axis=1))
     patients: list[Block] = [

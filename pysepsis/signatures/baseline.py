@@ -10,7 +10,8 @@ from scipy.special import ndtr, ndtri
 
 from pysepsis.cohort import Cohort
 from pysepsis.signatures.catalogue import METASCORE, catalogue
-from pysepsis.signatures.scoring import derivation_cohorts, score_table
+from pysepsis.signatures.derivation import derivation_cohorts
+from pysepsis.signatures.scoring import score_table
 from pysepsis.stats.auc import class_sizes
 from pysepsis.stats.roc.inference import compare_auc
 from pysepsis.stats.roc.result import AucComparison

@@ -1,6 +1,5 @@
 """A signature's score for each sample, which depends on no other sample."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -13,7 +12,6 @@ from pysepsis.cohort import Cohort
 from pysepsis.errors import InputError, listing
 from pysepsis.genes.symbols import match_genes, select_genes_of
 from pysepsis.io.cohorts import CohortLike, as_cohort
-from pysepsis.io.origins import ACCESSION, is_unnamed, origins
 from pysepsis.result import Result, Run
 from pysepsis.signatures.catalogue import (
     METASCORE,
@@ -195,17 +193,6 @@ def coverage_notes(coverage: pd.DataFrame) -> tuple[str, ...]:
             "Names ending in _arithmetic are variants with arithmetic means, not the published scores."
         )
     return tuple(notes)
-
-
-def derivation_cohorts(derived_on: Iterable[str], cohorts: Iterable[Cohort | str]) -> list[str]:
-    """The names of the cohorts that share a name or an accession with one that a score was derived on."""
-
-    def keys(name: str) -> set[str]:
-        return {re.sub(r"[\W_]", "", text).casefold() or text for text in (name, *ACCESSION.findall(name))}
-
-    sources = {key for name in derived_on if not is_unnamed(name) for key in keys(name)}
-    known = ([one] if isinstance(one, str) else [one.name, *origins(one)] for one in cohorts)
-    return [names[0] for names in known if any(keys(name) & sources for name in names)]
 
 
 def _narrowed(cohort: Cohort, labels: Iterable[str]) -> Cohort:

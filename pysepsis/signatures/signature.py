@@ -43,6 +43,8 @@ class Signature:
         Names or accessions of the cohorts that chose the genes. Comparisons pool without them.
     evidence
         How well the genes and the formula have been verified.
+    samples
+        Digests of the samples that chose the genes, by which a comparison knows them under any name.
     """
 
     name: str
@@ -57,9 +59,10 @@ class Signature:
     citation: str = ""
     derived_on: tuple[str, ...] = ()
     evidence: str = ""
+    samples: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for name in ("up", "down", "denominator", "derived_on"):
+        for name in ("up", "down", "denominator", "derived_on", "samples"):
             given = getattr(self, name)
             object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
         check_choice("formula", self.formula, FORMULAS)

@@ -15,7 +15,8 @@ from pysepsis.io.origins import is_unnamed
 from pysepsis.outcome import Levels, as_levels, level_key, tidy_levels
 from pysepsis.result import checksum
 from pysepsis.signatures.catalogue import METASCORE, SignatureLike, as_signatures, list_signatures
-from pysepsis.signatures.scoring import coverage_notes, derivation_cohorts, require_some, score_table
+from pysepsis.signatures.derivation import derivation_cohorts, own_samples
+from pysepsis.signatures.scoring import coverage_notes, require_some, score_table
 from pysepsis.stats.roc.analysis import analyse
 from pysepsis.stats.roc.options import RocOptions
 from pysepsis.stats.roc.result import AucComparison
@@ -200,22 +201,23 @@ def compare_signatures(
 
     study_of = np.array([study.name for study in studies], object).repeat(list(map(len, studies)))
     cohort = study_of if cohort_column is None else gathered(cohort_column, "cohort_column")
-    sources = {
-        name: getattr(one, "derived_on", ())
-        for name, one in [*((s.name, s) for s in chosen), *fitted.items()]
-    }
+    sources = {one.name: one for one in chosen} | fitted
     levels = tidy_levels(cohort)
     cohort_names = levels.dropna().unique().tolist()
 
-    def derived(source: Sequence[str]) -> list[str]:
-        whole = derivation_cohorts(source, [study.cohort or study.name for study in studies])
+    def derived(score: Any) -> list[str]:
+        whole = derivation_cohorts(score.derived_on, [study.cohort or study.name for study in studies])
+        own = np.concatenate(
+            [own_samples(score, s.cohort) if s.cohort else [False] * len(s) for s in studies]
+        )
         return [
-            *levels[np.isin(study_of, whole)].dropna().unique(),
-            *derivation_cohorts(source, cohort_names),
+            *levels[np.isin(study_of, whole) | own].dropna().unique(),
+            *derivation_cohorts(score.derived_on, cohort_names),
         ]
 
-    derived_on = {name: derived(source) for name, source in sources.items()}
-    if unnamed := [name for name, source in sources.items() if any(map(is_unnamed, source))]:
+    derived_on = {name: derived(score) for name, score in sources.items()}
+    unknown = {name: score for name, score in sources.items() if not derived_on[name]}
+    if unnamed := [name for name, score in unknown.items() if any(map(is_unnamed, score.derived_on))]:
         notes.append(
             f"{listing(unnamed)} came from a table without a name. If these are the same samples, the AUC "
             "is optimistic."

@@ -182,7 +182,7 @@ def substitute_genes(
             found = derived_categories(sets, setting.panel, setting.signs, similarity, cutoff, linkage)
         else:
             found = given_categories(categories, setting.panel, setting.signs)
-        study = Study(setting, found, options, original.derived_on)
+        study = Study(setting, found, options, original)
         if is_signature:
             result = substitute(study, original, sets if controls else None)
         else:

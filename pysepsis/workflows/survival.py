@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from pysepsis.endotypes.derivation import derivation_notes
 from pysepsis.errors import InputError, check_range, listing
 from pysepsis.genes.symbols import match_genes
 from pysepsis.io.cohorts import CohortLike
@@ -16,6 +15,7 @@ from pysepsis.io.tables import PathLike
 from pysepsis.outcome import Levels, as_levels, find_column, level_key, tidy_levels
 from pysepsis.result import Result, Run
 from pysepsis.signatures.catalogue import SignatureLike, as_signatures
+from pysepsis.signatures.derivation import derivation_notes
 from pysepsis.signatures.scoring import coverage_notes, score_table
 from pysepsis.stats.multiplicity import holm
 from pysepsis.stats.survival_marker import EVENTS_PER_TERM, FollowUp, compare_groups, high_and_low, regress

@@ -12,8 +12,9 @@ from pysepsis.errors import InputError
 from pysepsis.genes.symbols import approved_symbol, candidates
 from pysepsis.io.cohorts import as_cohort
 from pysepsis.signatures.catalogue import catalogue, get_signature, list_signatures
+from pysepsis.signatures.derivation import derivation_cohorts
 from pysepsis.signatures.files import read_signatures
-from pysepsis.signatures.scoring import derivation_cohorts, score_signature, score_signatures
+from pysepsis.signatures.scoring import score_signature, score_signatures
 from pysepsis.signatures.signature import Signature
 from pysepsis.stats.auc import auc
 

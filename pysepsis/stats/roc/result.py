@@ -84,6 +84,11 @@ class AucComparison(Result):
 
     @property
     def finding(self) -> str:
+        own = () if self.pooled else self.cohort_aucs.loc[self.cohort_aucs["derived"], "score"].unique()
+        caveat = f" The AUC of {listing(own, 4)} is optimistic: it was derived on these samples."
+        return self._comparison() + caveat * bool(len(own))
+
+    def _comparison(self) -> str:
         aucs = self.aucs.dropna(subset="auc")
         if aucs.empty:
             return (

@@ -1,0 +1,49 @@
+"""Whether the samples that a score is applied to helped to make it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from pysepsis.cohort import Cohort
+from pysepsis.genes.symbols import match_genes
+from pysepsis.io.origins import ACCESSION, is_unnamed, origins
+from pysepsis.stats.digests import sample_digests
+
+
+def digests_of(cohort: Cohort, genes: Sequence[str]) -> tuple[str, ...]:
+    """`sample_digests` on those of the genes that the cohort measures. A linear zero counts as missing."""
+    measured = list(match_genes(genes, cohort.genes).values())
+    if cohort.scale == "linear":
+        values = cohort.linear(measured) + cohort.offset
+        return sample_digests(np.log2(values.where(values > 0)))
+    return sample_digests(cohort.log2(measured))
+
+
+def own_samples(score: Any, cohort: Cohort) -> np.ndarray:
+    """Which samples a signature or a model knows, by id and values, as those that it was fitted on."""
+    known = getattr(score, "samples", ())
+    return np.isin(digests_of(cohort, score.genes), known) if known else np.zeros(len(cohort), bool)
+
+
+def derivation_cohorts(derived_on: Iterable[str], cohorts: Iterable[Cohort | str]) -> list[str]:
+    """The names of the cohorts that share a name or an accession with one that a score was derived on."""
+
+    def keys(name: str) -> set[str]:
+        return {re.sub(r"[\W_]", "", text).casefold() or text for text in (name, *ACCESSION.findall(name))}
+
+    sources = {key for name in derived_on if not is_unnamed(name) for key in keys(name)}
+    known = ([one] if isinstance(one, str) else [one.name, *origins(one)] for one in cohorts)
+    return [names[0] for names in known if any(keys(name) & sources for name in names)]
+
+
+def derivation_notes(name: str, score: Any, where: str, cohort: Cohort | None) -> list[str]:
+    """A caution, if due, for a signature or a model. Its own samples show more than a name does."""
+    if cohort is not None and (own := own_samples(score, cohort).sum()):
+        return [f"{name} was fitted on {own:,} samples of {where}, so this is no independent test of it."]
+    if derivation_cohorts(getattr(score, "derived_on", ()), [where if cohort is None else cohort]):
+        return [
+            f"{name} was derived on {where}. If these are its patients, this is no independent test of it."
+        ]
+    return []
