@@ -24,8 +24,8 @@ test-r: setup
 
 # The R package's tests again, on conda-forge's current R and reticulate.
 test-r-conda: .venv/installed
-	micromamba create -q -y -p build/conda -c conda-forge r-base r-reticulate r-jsonlite r-proc r-testthat
-	micromamba run -p build/conda scripts/check-r.sh $(BIN)/python --tests-only
+	micromamba create -q -y -p $(CURDIR)/build/conda -c conda-forge r-base r-reticulate r-jsonlite r-proc r-testthat
+	micromamba run -p $(CURDIR)/build/conda scripts/check-r.sh $(BIN)/python --tests-only
 
 setup: .venv/installed-dev
 	scripts/setup-r.sh $(BIN)/python
