@@ -25,7 +25,7 @@ install_pysepsis <- function(python = NULL) {
   search_path <- Sys.getenv("LD_LIBRARY_PATH")
   on.exit(Sys.setenv(LD_LIBRARY_PATH = search_path))
   Sys.setenv(LD_LIBRARY_PATH = gsub("(?<![^:])/usr/lib[^:]*:?", "", search_path, perl = TRUE))
-  if (!is_recent(own_python()) || !is.null(python)) {
+  if (!is_usable(own_python()) || !is.null(python)) {
     python <- if (is.null(python)) find_python() else python
     message("Building a Python environment for pysepsis in ", own_environment(), ". This happens once.")
     run_step(python, c("-m", "venv", "--clear", own_environment()))
@@ -35,15 +35,23 @@ install_pysepsis <- function(python = NULL) {
   invisible(own_python())
 }
 
-is_recent <- function(python) {
-  check <- shQuote("import sys; sys.exit(sys.version_info < (3, 14))")
-  file.exists(python) && system2(python, c("-c", check), stderr = FALSE) == 0
+# reticulate loads Python as a shared library, which some builds for Linux leave out.
+is_usable <- function(python) {
+  check <- paste(
+    "import glob, sys, sysconfig; assert sys.version_info >= (3, 14);",
+    "assert sys.platform != 'linux' or",
+    "glob.glob('%(LIBDIR)s/libpython%(LDVERSION)s.so*' % sysconfig.get_config_vars())"
+  )
+  file.exists(python) && system2(python, c("-c", shQuote(check)), stderr = FALSE) == 0
 }
 
 find_python <- function() {
-  python <- Find(is_recent, Sys.which(c("python3", "python", "python3.15", "python3.14")))
+  python <- Find(is_usable, Sys.which(c("python3", "python", "python3.15", "python3.14")))
   if (is.null(python)) {
-    abort("setup", "pysepsis needs Python 3.14 or later. Install it, then call install_pysepsis().")
+    abort("setup", paste(
+      "pysepsis needs Python 3.14 or later, with its shared library.",
+      'Install one, then call install_pysepsis("/path/to/python").'
+    ))
   }
   unname(python)
 }

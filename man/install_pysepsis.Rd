@@ -8,7 +8,8 @@ is needed.
 }
 \usage{install_pysepsis(python = NULL)}
 \arguments{
-\item{python}{The Python, 3.14 or later, to build it anew from. By default, the first on the path.}
+\item{python}{The Python, 3.14 or later, to build it anew from. By default, the first on the path
+that has a shared library.}
 }
 \details{
 The first call uses, in this order: a Python that reticulate has started already; the one that

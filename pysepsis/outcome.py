@@ -12,6 +12,7 @@ from pysepsis.cohort import Cohort
 from pysepsis.errors import InputError, listing
 
 type Levels = str | int | float | bool | Sequence[str | int | float | bool]
+_DITTO = ('"', "''", "”", "〃", "ditto", "same")
 _PATIENT = r"subject|participant|donor|individual|pid"
 _PATIENT_ID = rf"(patient|person|pat|pt|u?subj|{_PATIENT})[ _.-]?(id|identifier|no|nr|number|code|#)|mrn"
 
@@ -151,21 +152,24 @@ def _patient_column(samples: pd.DataFrame, patient: str | None, where: str) -> p
 
 
 def patient_ids(samples: pd.DataFrame, patient: str | None = None, *, where: str) -> pd.Series:
-    """As `written_ids`, unless blanks may mean the id above: that would split a patient across folds."""
+    """`written_ids`, checked for blanks that would split a patient across folds."""
     ids = written_ids(samples, patient, where=where)
+    refuse_ids_written_once(ids, where, find_column(samples, "group"))
+    return ids
+
+
+def refuse_ids_written_once(ids: pd.Series, where: str, groups: pd.Series | None = None) -> None:
+    """Where no id repeats, a blank may mean the id above. Not so in a group that has none, as donors."""
     blank = ids.isna().to_numpy()
     gaps = np.count_nonzero(blank[1:] & ~blank[:-1])
-    if gaps > 1 and blank.mean() >= 0.05 and ids.dropna().is_unique:
-        groups = find_column(samples, "group")
-        # Healthy donors often have no id.
-        apart = groups is not None and not groups[blank].isin(groups[~blank]).any() and gaps < ids.count()
-        if not apart:
-            raise InputError(
-                f"Column {ids.name!r} of {where} is blank in {blank.sum():,} of {len(ids):,} rows, and no id "
-                "repeats. Write each patient's id on all their rows or, if every row is another patient's, "
-                "give the blank ones ids of their own."
-            )
-    return ids
+    if gaps < 2 or blank.mean() < 0.05 or not ids.dropna().is_unique:
+        return
+    if groups is None or groups[blank].isin(groups[~blank]).any() or gaps == ids.count():
+        raise InputError(
+            f"Column {ids.name!r} of {where} is blank in {blank.sum():,} of {len(ids):,} rows, and no id "
+            "repeats. Write each patient's id on all their rows or, if every row is another patient's, "
+            "give the blank ones ids of their own."
+        )
 
 
 def written_ids(samples: pd.DataFrame, patient: str | None = None, *, where: str) -> pd.Series:
@@ -173,4 +177,11 @@ def written_ids(samples: pd.DataFrame, patient: str | None = None, *, where: str
     column = _patient_column(samples, patient, where)
     if column is None:
         return pd.Series(None, samples.index, dtype="str")
-    return column.astype("str") if column.dtype.kind in "iu" else tidy_levels(column).str.casefold()
+    if column.dtype.kind in "iu":
+        return column.astype("str")
+    ids = tidy_levels(column).str.casefold()
+    if (ditto := ids.isin(_DITTO)).any():
+        raise InputError(
+            f"Column {column.name!r} of {where} has {ids[ditto].iloc[0]} for an id. Write the id itself."
+        )
+    return ids

@@ -14,6 +14,8 @@ from pysepsis.outcome import Levels, as_levels, check_levels, find_column, get_c
 _HEALTHY = re.compile(r"^(healthy|normal|control|ctrl|hc)s?([ _-](control|donor|volunteer|subject)s?)?$")
 # Not healthy enough to co-normalise by, unless the user says so, and yet no patients.
 _NO_PATIENT = re.compile(r"(?<![a-z])(healthy|controls?|recovered|convalescent|(un|non.?)infected)(?![a-z])")
+_CONTROL = re.compile(f"{_HEALTHY.pattern}|{_NO_PATIENT.pattern}")
+_LABELS = re.compile(r"diagnosis|condition|disease|phenotype|^(status|class|label|type)$")
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,7 @@ class Roles:
         if lacking and (cases or (named and len(lacking) == len(cohorts))):
             get_column(lacking[0].samples, self.outcome, where=lacking[0].name)
         for cohort in lacking:
-            for name, column in cohort.samples.select_dtypes(exclude="number").items():
-                if healthy := column.astype("str").str.contains(r"(?i)^healthy\b", na=False).sum():
-                    raise InputError(
-                        f"{cohort.name} has no column {self.outcome!r}, and its column {name!r} calls "
-                        f"{healthy:,} samples healthy. Name the column of labels with `outcome`."
-                    )
+            self._refuse_controls_elsewhere(cohort)
         check_levels([self.labels(cohort) for cohort in cohorts], case=self.case, control=self.control)
 
     def labels(self, cohort: Cohort) -> pd.Series:
@@ -68,6 +65,16 @@ class Roles:
             return []
         left_out = f" Given no endotype: {others}." if others else ""
         return [f"Taken as patients: {taken}.{left_out} Choose others with `case`."]
+
+    def _refuse_controls_elsewhere(self, cohort: Cohort) -> None:
+        """Without a column of labels everyone is a patient. "Normal" is also said of laboratory values."""
+        for name, column in cohort.samples.select_dtypes(exclude="number").items():
+            pattern = _CONTROL if _LABELS.search(level_key(name)) else re.compile(r"^healthy\b")
+            if count := _matches(tidy_levels(column).fillna("").str.casefold(), pattern).sum():
+                raise InputError(
+                    f"{cohort.name} has no column {self.outcome!r}, and its column {name!r} has {count:,} "
+                    "controls. Name the column of labels with `outcome`."
+                )
 
     def _keys(self) -> tuple[set[str], set[str]]:
         return set(map(level_key, as_levels(self.case))), set(map(level_key, as_levels(self.control)))

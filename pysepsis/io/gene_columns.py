@@ -18,13 +18,15 @@ _CLINICAL = frozenset(
     los condition disease infection pathogen treatment phenotype type icu
     sofa qsofa apache saps news mews gcs sirs sepsis shock severity score
     lactate creatinine bilirubin
-    albumin platelets neutrophils lymphocytes monocytes wbc plt pct procalcitonin temp temperature map sbp dbp
+    albumin platelets neutrophils lymphocytes monocytes wbc plt pct procalcitonin temp temperature map sbp
+    dic copd dm mi mv cap hap uti af saps2 saps3 pelod prism psofa hco3 pco2 paco2 po2 sao2 svo2 scvo2 hba1c
+    pc1 pc2 pc3
     rr bun spo2 fio2 pao2 ph inr ast alt mg ml dl ng pg mmol count total n x unnamed index""".split()  # noqa: SIM905
 )
 # Symbols and aliases that a clinical table also uses: genes in a genome-wide table, clinical in a panel.
 _EITHER = frozenset(
     """CRP HR ALB ESR PT ANC ALC GGT ALP TNT BNP HGB MCH RBC CK CR NA CL HDL GFR FIB DD TP LAC
-    PRISM DOB""".split()  # noqa: SIM905
+    DBP DOB""".split()  # noqa: SIM905
 )
 # Flags and clinical scores are whole numbers up to this, and a table has a few of them.
 _LARGEST_SCORE, _MOST_SCORES, _FEWEST_ROWS = 300, 20, 10
@@ -124,7 +126,7 @@ def gene_columns(table: pd.DataFrame, where: str, counts: bool = False) -> np.nd
 
 
 def _scores_among(values: np.ndarray) -> np.ndarray:
-    """A few columns of small whole numbers among continuous ones. DIC and SAPS2 are genes' names too."""
+    """A few columns of small whole numbers among continuous ones. CAD and PIM2 are genes' names too."""
     suspects = np.flatnonzero(~(values[:_FEWEST_ROWS] % 1 > 0).any(axis=0))
     some = values[:, suspects]
     low, high = np.fmin.reduce(some), np.fmax.reduce(some)

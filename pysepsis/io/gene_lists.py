@@ -30,10 +30,7 @@ def read_gene_lists(source: pd.DataFrame | PathLike) -> dict[str, list[str]]:
     if _is_gene(str(genes.name)) and (table.shape[1] == 1 or _begins_with_data(table, str(genes.name))):
         # A bare list has no header: its first line is a gene.
         return {"genes": clean_genes([str(genes.name), *genes.dropna()], where)}
-    if (selected := find_column(table, "selected")) is not None:
-        marks = selected.fillna(0).map(level_key)
-        if marks.isin(["0", "1"]).all():
-            table, genes = table[marks == "1"], genes[marks == "1"]
+    table, genes = (part[is_selected(table)] for part in (table, genes))
     lists = _first_column(table, _LIST_COLUMNS)
     if lists is None:
         return {"genes": clean_genes(genes.dropna().tolist(), where)}
@@ -41,6 +38,13 @@ def read_gene_lists(source: pd.DataFrame | PathLike) -> dict[str, list[str]]:
         raise InputError(f"{where} has no {lists.name} for {listing(genes[unlisted])}. Fill it in.")
     groups = genes.groupby(names, sort=False)
     return {str(name): clean_genes(members.dropna().tolist(), where) for name, members in groups}
+
+
+def is_selected(table: pd.DataFrame) -> np.ndarray:
+    """The rows that a column `selected` of true and false picks, as `meta` writes it; or else all."""
+    column = find_column(table, "selected")
+    marks = pd.Series("", table.index) if column is None else column.astype(object).fillna(0).map(level_key)
+    return np.asarray(marks == "1" if marks.isin(["0", "1"]).all() else np.ones(len(table), bool))
 
 
 def clean_genes(names: list[str], where: str) -> list[str]:

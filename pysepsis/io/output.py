@@ -64,8 +64,10 @@ def _exchange(folder: Path, staged: Path, names: list[str], earlier: Path) -> No
         raise InputError(
             f"The output would replace {read[0]}, which it was made from. Choose another folder."
         )
-    if "cohort.json" not in names and _cohort_files(folder, ours).intersection(displaced):
-        raise InputError(f"{folder} holds a cohort, which the output would replace. Choose another folder.")
+    tables = _cohort_files(folder, ours)
+    # One cohort may replace another, and then the whole of it.
+    if tables.difference(displaced) if "cohort.json" in names else tables.intersection(displaced):
+        raise InputError(f"{folder} holds a cohort, which the output would spoil. Choose another folder.")
     moves = [(folder / name, earlier / name) for name in displaced]
     moves += [(staged / name, folder / name) for name in names]
     done = 0

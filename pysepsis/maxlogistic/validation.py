@@ -22,7 +22,7 @@ from pysepsis.maxlogistic.sites import Shift
 from pysepsis.maxlogistic.tuning import FEWEST_PATIENTS, MOST_FOLDS, Study, fold_count
 from pysepsis.outcome import Levels, as_levels, cases_and_controls, level_key
 from pysepsis.result import Run
-from pysepsis.signatures.derivation import derivation_cohorts
+from pysepsis.signatures.derivation import derivation_cohorts, own_samples
 from pysepsis.stats.auc import auc_interval
 from pysepsis.stats.calibration import calibration, calibration_curve
 from pysepsis.stats.roc.inference import compare_auc
@@ -133,7 +133,7 @@ def validate_model(
     if missing:
         frozen = _without_cut_off(frozen)
         del probabilities["frozen"]
-    seen = np.any([site.seen(logs) for site in old.sites], axis=0)
+    seen = np.any([site.seen(logs) for site in old.sites], axis=0) | own_samples(old, kept[0])
     found = Validation(
         run=Run.of(
             {"cohort": given} | ({"reference": anchor} if anchor else {}),

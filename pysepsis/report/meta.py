@@ -41,7 +41,9 @@ def report(result: MetaAnalysis) -> Report:
             "The strongest genes: Hedges' g with its 95% interval in each cohort, and pooled.",
             (PAGE, -(-shown // 2) * forest_height(result.effects.shape[1] + 1)),
         ),
-        Table("genes", genes, "Pooled effects.", result.table, 20),
+        Table(
+            "genes", genes.assign(derived_on="; ".join(result.cohorts)), "Pooled effects.", result.table, 20
+        ),
     ]
     details = [
         Table("pool", result.pool, "The selected genes, as `pool` takes them.", rows=5),

@@ -82,6 +82,7 @@ def as_numbers(column: pd.Series, where: str) -> np.ndarray:
             f"{where} has {str(column.iloc[bad[0]])!r} in row {bad[0] + 1} of column {column.name!r}, where "
             "a finite number is needed. Correct the cell, or leave it empty."
         )
+    _refuse_missing_codes(values, str(column.name), where)
     return values
 
 
@@ -139,7 +140,6 @@ def input_matrix(
             x[:, i] = coded(column, {level_key(level): j for j, level in enumerate(levels[name])}, where)
         else:
             x[:, i] = as_numbers(column, where)
-            _refuse_missing_codes(x[:, i], name, where)
     return x
 
 

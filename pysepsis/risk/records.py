@@ -10,7 +10,7 @@ import pandas as pd
 
 from pysepsis.errors import InputError, listing
 from pysepsis.io.times import CLOCKS, DAY, HOUR, Clock, Times, holds_dates, parse_times
-from pysepsis.outcome import as_levels, find_column, level_key
+from pysepsis.outcome import as_levels, find_column, level_key, refuse_ids_written_once
 from pysepsis.risk.columns import NO, name_key
 from pysepsis.risk.layout import ENCOUNTER, Cells, Finder, column_for, each, optional
 from pysepsis.risk.mapping import Columns, RecordMapping
@@ -64,6 +64,8 @@ class Records:
             )
         if unreadable := [name for name, counts in self.counts.items() if counts["unreadable"]]:
             self.notes.append(f"Some values of {listing(unreadable)} are not numbers, and were set aside.")
+        if unplaced := sum(counts["unplaced"] for counts in self.counts.values()):
+            self.notes.append(f"{unplaced:,} records lack a patient or a time, and were set aside.")
         self._timelines = {name: Timeline.merge(*self._parts.pop(name)) for name in list(self._parts)}
 
     def __getitem__(self, name: str) -> Timeline:
@@ -108,7 +110,8 @@ class Records:
         for name, pattern in layout.skip.items():
             if (column := find_column(table, name)) is not None:
                 table = table[~each(column, re.compile(pattern).search)]
-        patient = self.patients(column_for(table, layout.patient, "patient", where))
+        refuse_ids_written_once(ids := column_for(table, layout.patient, "patient", where), where)
+        patient = self.patients(ids)
         has_times = any(find_column(table, name) is not None for name in as_levels(layout.time))
         spans = self._spans(table, patient, layout, where) if has_times else None
         for cells in self._finder.cells_in(table, layout, where):

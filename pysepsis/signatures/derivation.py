@@ -10,6 +10,7 @@ from pysepsis.cohort import Cohort
 from pysepsis.genes.symbols import match_genes
 from pysepsis.io.origins import ACCESSION, is_unnamed, origins
 from pysepsis.stats.digests import sample_digests
+from pysepsis.stats.validation import SAMPLE_ACCESSION
 
 
 def digests_of(cohort: Cohort, genes: Sequence[str]) -> tuple[str, ...]:
@@ -22,9 +23,18 @@ def digests_of(cohort: Cohort, genes: Sequence[str]) -> tuple[str, ...]:
 
 
 def own_samples(score: Any, cohort: Cohort) -> np.ndarray:
-    """Which samples a signature or a model knows, by id and values, as those that it was fitted on."""
-    known = getattr(score, "samples", ())
-    return np.isin(digests_of(cohort, score.genes), known) if known else np.zeros(len(cohort), bool)
+    """Which samples a signature or a model knows as those that it was fitted on."""
+    if not (known := getattr(score, "samples", ())):
+        return np.zeros(len(cohort), bool)
+    ours = digests_of(cohort, score.genes)
+    (ids, _, values), (known_ids, _, known_values) = (
+        np.strings.partition(np.array(d), ":") for d in (ours, known)
+    )
+    # An archive's accession names one sample. Other ids, and a few values, are also alike by chance.
+    by_id = np.isin(ids, known_ids) & np.asarray(cohort.samples.index.str.fullmatch(SAMPLE_ACCESSION))
+    by_values = np.isin(values, known_values)
+    copied = len(score.genes) > 1 and 2 * len(set(values[by_values])) > min(len(ours), len(known))
+    return np.isin(ours, known) | by_id | (by_values & copied)
 
 
 def derivation_cohorts(derived_on: Iterable[str], cohorts: Iterable[Cohort | str]) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pysepsis.errors import InputError, listing
+from pysepsis.io.gene_lists import is_selected
 from pysepsis.io.gene_sets import gmt_lines
 from pysepsis.io.tables import PathLike, read_table
 from pysepsis.outcome import find_column, level_key, tidy_levels
@@ -74,7 +75,7 @@ def _from_table(table: pd.DataFrame, where: str, default_name: str) -> list[Sign
         }
     )
     cells = cells.reindex(columns=wanted).astype(object).fillna("")
-    cells = cells[(cells != "").any(axis=1)]
+    cells = cells[(cells != "").any(axis=1) & is_selected(table)]
     if "signature" not in found:
         cells["signature"] = default_name
     for name in ("signature", "gene"):

@@ -15,7 +15,7 @@ from pysepsis.outcome import level_key, patient_ids
 from pysepsis.parallel import map_tasks, stream_tasks
 
 # An archive's sample id names one sample wherever it occurs; "S1" in two cohorts does not.
-_ACCESSION = r"(?:GSM|[SED]R[RSX]|SAM[NED]A?)\d+"
+SAMPLE_ACCESSION = r"(?:GSM|[SED]R[RSX]|SAM[NED]A?)\d+"
 _CHANCE_COPIES = 1e-5
 MOST_PERMUTATIONS = 100_000
 
@@ -46,7 +46,7 @@ class Design:
         """
         ids = pd.concat([_patients(cohort, code, patient) for code, cohort in enumerate(cohorts)])
         names = pd.Series(ids.index, ids.index)
-        accessions = names.where(names.str.fullmatch(_ACCESSION))
+        accessions = names.where(names.str.fullmatch(SAMPLE_ACCESSION))
         codes = np.repeat(np.arange(len(cohorts)), [len(cohort) for cohort in cohorts])
         keys = (ids, accessions, _fingerprints(cohorts))
         patients = reduce(_linked, (cls.of(codes, patient=key).patient for key in keys))

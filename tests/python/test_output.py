@@ -99,6 +99,13 @@ def test_force_never_replaces_a_cohort_with_a_result(cli, tmp_path, by_hand):
     cli("example", tmp_path, "--force")
 
 
+def test_force_does_not_mix_two_cohorts(cli, tmp_path):
+    for name in ("expression.tsv", "samples.csv"):
+        (tmp_path / name).write_text("mine")
+    assert "holds a cohort" in cli("example", tmp_path, "--force", status=2).stderr
+    assert (tmp_path / "samples.csv").read_text() == "mine"
+
+
 def test_force_never_replaces_what_the_command_has_read(cli, tmp_path):
     cli("example", tmp_path / "plasma")
     discover = ["discover", tmp_path / "plasma", "--case", "sepsis", "--permutations", 0, "--force", "--out"]

@@ -7,12 +7,13 @@ import pandas as pd
 import pytest
 
 import pysepsis
+from pysepsis.signatures.derivation import own_samples
 
 GENES = list(pysepsis.get_signature("sepsis_metascore").genes)
 
 
 def cohort(name, seed):
-    rng, ids = np.random.default_rng(seed), [f"{name}{i}" for i in range(40)]
+    rng, ids = np.random.default_rng(seed), [f"GSM{100 * seed + i}" for i in range(40)]
     truth = np.arange(40) % 2
     values = rng.normal(9, 1, (40, len(GENES))) + np.outer(truth, np.arange(len(GENES)) < 4)
     sheet = pd.DataFrame({"group": np.where(truth, "sepsis", "SIRS")}, ids)
@@ -36,6 +37,14 @@ def test_a_comparison_flags_them(model):
     assert both.cohort_aucs.set_index("cohort")["derived"].to_dict() == {"renamed": True, "second": False}
     assert "optimistic" in pysepsis.compare_signatures(renamed, **compare).finding
     assert "optimistic" not in pysepsis.compare_signatures(other, **compare).finding
+
+
+def test_values_alone_or_accessions_alone_will_do(model):
+    first, fitted, ids = cohort("first", 0), pysepsis.load_model(model), [f"S{i}" for i in range(40)]
+    renumbered = pysepsis.Cohort("x", first.expression.set_axis(ids), first.samples.set_axis(ids))
+    assert own_samples(fitted, renumbered).all()
+    assert own_samples(fitted, replace(first, expression=first.expression.round(2))).all()
+    assert not own_samples(fitted, cohort("second", 1)).any()
 
 
 def test_a_substitution_does_not_validate_on_them(model):

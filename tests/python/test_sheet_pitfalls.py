@@ -7,10 +7,11 @@ import pytest
 
 import pysepsis
 from pysepsis import InputError
-from pysepsis.io.cohorts import as_cohort
+from pysepsis.io.cohorts import as_cohort, cohort_from_table
 from pysepsis.io.gene_lists import read_gene_lists
 from pysepsis.io.tables import read_table
 from pysepsis.outcome import patient_ids
+from pysepsis.panels.pool import as_pool
 from pysepsis.risk.columns import input_matrix
 from pysepsis.workflows.survival_inputs import events
 
@@ -39,6 +40,16 @@ def test_ids_on_first_rows_alone_are_refused_but_controls_need_none():
         patient_ids(paired, where="x")
 
 
+def test_ditto_marks_and_records_with_ids_written_once_are_refused():
+    with pytest.raises(InputError, match="Write the id itself"):
+        patient_ids(pd.DataFrame({"patient": ["a", '"', "b", '"']}), where="x")
+    records = pd.DataFrame(
+        {"patient": ["a", None, "b", None], "time": [0, 2] * 2, "creatinine": [1.0, 4.0] * 2}
+    )
+    with pytest.raises(InputError, match="no id repeats"):
+        pysepsis.label_sepsis(records.assign(blood_culture=1, antibiotic=1))
+
+
 def test_a_merged_cell_counts_in_each_of_its_rows(tmp_path):
     book = openpyxl.Workbook()
     rows = [["patient", "day"], [None, None], ["A", 0], [None, 1], [None, 2], ["B", 0], [None, 1]]
@@ -54,10 +65,12 @@ def test_a_merged_cell_counts_in_each_of_its_rows(tmp_path):
 
 def test_flags_scores_and_laboratory_values_are_no_genes(table):
     table = table.assign(
-        DIC=[1, 0] * 12, SAPS2=np.arange(40, 64), ESR=np.arange(24) / 3, eGFR=np.arange(24) / 7
+        CAD=[1, 0] * 12, PIM2=np.arange(40, 64), ESR=np.arange(24) / 3, eGFR=np.arange(24) / 7
     )
     cohort = as_cohort(table.assign(FCAR=0.0))
     assert cohort.genes.tolist() == [*GENES, "FCAR"]
+    counts = (2 ** table[GENES]).round().assign(DIC=[1, 0] * 12, PELOD2=7, HCO3=24)
+    assert cohort_from_table(counts, name="x", scale="counts").genes.tolist() == GENES
     assert as_cohort(table[GENES].round()).genes.tolist() == GENES
 
 
@@ -68,9 +81,15 @@ def test_a_table_of_genes_lists_its_selected_rows():
     assert read_gene_lists(pd.DataFrame({"gene": GENES, "selected": [0.5, 0, 1]})) == {"genes": GENES}
 
 
-def test_healthy_samples_under_another_column_get_no_endotype(table):
-    with pytest.raises(InputError, match="'condition' calls 12 samples healthy"):
-        pysepsis.assign_endotypes(table[GENES].assign(condition=["sepsis", "Healthy control"] * 12))
+@pytest.mark.parametrize(("column", "level"), [("source", "Healthy control"), ("Diagnosis", "Normal")])
+def test_healthy_samples_under_another_column_get_no_endotype(table, column, level):
+    with pytest.raises(InputError, match=f"'{column}' has 12 controls"):
+        pysepsis.assign_endotypes(table[GENES].assign(**{column: ["sepsis", level] * 12}))
+
+
+def test_a_pool_is_the_selected_genes():
+    genes = pd.DataFrame({"gene": GENES, "direction": "up", "selected": [True, False, True]})
+    assert list(as_pool(genes).signs) == ["CEACAM1", "BATF"]
 
 
 def test_a_column_of_survivors_is_not_taken_for_the_event():
