@@ -49,8 +49,10 @@ def timed(command: str, size: str, python: str, r: str, words: Sequence[object])
     _install_r_package()
     shell = (sys.executable, "-m", "pysepsis", *command.split(), *words, "--out", OUT, "--force")
     names = {name: getattr(pysepsis, name) for name in pysepsis.__all__ if name in python} | {"out": str(OUT)}
+    shutil.rmtree(OUT, ignore_errors=True)
     in_python = best_time(lambda: exec(python, names), 2)
     in_shell, peak = process_cost(*shell)
+    shutil.rmtree(OUT)
     return Measurement(
         f"`{command}`",
         size,
