@@ -152,14 +152,16 @@ def _patient_column(samples: pd.DataFrame, patient: str | None, where: str) -> p
 
 
 def patient_ids(samples: pd.DataFrame, patient: str | None = None, *, where: str) -> pd.Series:
-    """`written_ids`, checked for blanks that would split a patient across folds."""
+    """`written_ids`, checked for what would split a patient across folds."""
     ids = written_ids(samples, patient, where=where)
     refuse_ids_written_once(ids, where, find_column(samples, "group"))
     return ids
 
 
 def refuse_ids_written_once(ids: pd.Series, where: str, groups: pd.Series | None = None) -> None:
-    """Where no id repeats, a blank may mean the id above. Not so in a group that has none, as donors."""
+    """Ditto marks, and blanks where no id repeats, unless those are a group's that has none, as donors."""
+    if marks := [cell for cell in ids.unique() if isinstance(cell, str) and level_key(cell) in _DITTO]:
+        raise InputError(f"Column {ids.name!r} of {where} has {marks[0]} for an id. Write the id itself.")
     blank = ids.isna().to_numpy()
     gaps = np.count_nonzero(blank[1:] & ~blank[:-1])
     if gaps < 2 or blank.mean() < 0.05 or not ids.dropna().is_unique:
@@ -177,11 +179,4 @@ def written_ids(samples: pd.DataFrame, patient: str | None = None, *, where: str
     column = _patient_column(samples, patient, where)
     if column is None:
         return pd.Series(None, samples.index, dtype="str")
-    if column.dtype.kind in "iu":
-        return column.astype("str")
-    ids = tidy_levels(column).str.casefold()
-    if (ditto := ids.isin(_DITTO)).any():
-        raise InputError(
-            f"Column {column.name!r} of {where} has {ids[ditto].iloc[0]} for an id. Write the id itself."
-        )
-    return ids
+    return column.astype("str") if column.dtype.kind in "iu" else tidy_levels(column).str.casefold()

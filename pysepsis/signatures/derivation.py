@@ -30,11 +30,12 @@ def own_samples(score: Any, cohort: Cohort) -> np.ndarray:
     (ids, _, values), (known_ids, _, known_values) = (
         np.strings.partition(np.array(d), ":") for d in (ours, known)
     )
-    # An archive's accession names one sample. Other ids, and a few values, are also alike by chance.
+    # An archive's accession names one sample. Other ids are alike by chance, and so are coarse values.
     by_id = np.isin(ids, known_ids) & np.asarray(cohort.samples.index.str.fullmatch(SAMPLE_ACCESSION))
-    by_values = np.isin(values, known_values)
-    copied = len(score.genes) > 1 and 2 * len(set(values[by_values])) > min(len(ours), len(known))
-    return np.isin(ours, known) | by_id | (by_values & copied)
+    by_values, by_both = np.isin(values, known_values), np.isin(ours, known)
+    half, fine = min(len(ours), len(known)) / 2, len(set(known_values)) > 0.98 * len(known)
+    copied = len(score.genes) > 1 and len(set(values[by_values])) > half
+    return by_id | (by_values & copied) | (by_both & (fine or by_both.sum() > half))
 
 
 def derivation_cohorts(derived_on: Iterable[str], cohorts: Iterable[Cohort | str]) -> list[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import pysepsis
-from pysepsis.signatures.derivation import own_samples
+from pysepsis.signatures.derivation import digests_of, own_samples
 
 GENES = list(pysepsis.get_signature("sepsis_metascore").genes)
 
@@ -45,6 +45,17 @@ def test_values_alone_or_accessions_alone_will_do(model):
     assert own_samples(fitted, renumbered).all()
     assert own_samples(fitted, replace(first, expression=first.expression.round(2))).all()
     assert not own_samples(fitted, cohort("second", 1)).any()
+
+
+def test_coarse_values_under_the_same_numbers_are_other_peoples():
+    def site(seed):
+        values = pd.DataFrame({"BATF": np.random.default_rng(seed).normal(9, 1, 200).round(1)})
+        return pysepsis.Cohort("site", values, pd.DataFrame())
+
+    ours = pysepsis.Signature("ours", up=("BATF",), samples=digests_of(site(0), ["BATF"]))
+    assert (site(0).expression == site(1).expression).any(axis=None)
+    assert not own_samples(ours, site(1)).any()
+    assert own_samples(ours, site(0)).all()
 
 
 def test_a_substitution_does_not_validate_on_them(model):

@@ -48,6 +48,8 @@ def test_ditto_marks_and_records_with_ids_written_once_are_refused():
     )
     with pytest.raises(InputError, match="no id repeats"):
         pysepsis.label_sepsis(records.assign(blood_culture=1, antibiotic=1))
+    with pytest.raises(InputError, match="Write the id itself"):
+        pysepsis.label_sepsis(records.fillna("Ditto").assign(blood_culture=1, antibiotic=1))
 
 
 def test_a_merged_cell_counts_in_each_of_its_rows(tmp_path):
